@@ -1,0 +1,24 @@
+//! Generated from the contract.
+
+#![allow(missing_docs, unsafe_code, clippy::all, reason = "generated code")]
+
+pub mod grader {
+    wit_bindgen::generate!({
+        path: "../../wit/1.0.0",
+        world: "grader",
+        pub_export_macro: true,
+    });
+}
+
+pub mod generator {
+    wit_bindgen::generate!({
+        path: "../../wit/1.0.0",
+        world: "generator",
+        pub_export_macro: true,
+        with: {
+            "gradebox:plugin/types@1.0.0": super::grader::gradebox::plugin::types,
+            "gradebox:plugin/log@1.0.0": super::grader::gradebox::plugin::log,
+            "gradebox:plugin/files@1.0.0": super::grader::gradebox::plugin::files,
+        },
+    });
+}
