@@ -1,1 +1,51 @@
-//! x
+//! `std/number`: compares the final number with the expected one, in exact arithmetic.
+
+mod answer;
+mod context;
+mod exact;
+mod key;
+mod literal;
+mod quantity;
+mod scan;
+mod spelled;
+mod tolerance;
+
+#[cfg(test)]
+mod tests;
+
+use gradebox_extract::text::excerpt;
+use gradebox_extract::{Reply, Stance};
+use gradebox_sdk::{Evidence, Result, Sample, Verdict};
+
+use crate::exact::Exact;
+use crate::key::Key;
+use crate::tolerance::Tolerance;
+
+gradebox_sdk::grader!(grade, name = "std/number", setup = Tolerance::new);
+
+fn grade(tolerance: &Tolerance, sample: &Sample) -> Result<Verdict> {
+    let Key { quantity: key, text: expected } = Key::read(sample.answer_key()?)?;
+    let reply = Reply::new(&sample.output);
+    let Some(answer) = answer::find(&reply) else {
+        return Ok(Verdict::fail(if reply.is_only_reasoning() {
+            "the output has reasoning but no answer"
+        } else {
+            "the answer has no number"
+        }));
+    };
+
+    let given = excerpt(answer.text);
+    let verdict = match (answer.stance, answer.value) {
+        (Stance::Hedged, _) => Verdict::fail(format!("gives more than one number: {given}")),
+        (Stance::Denied, _) => Verdict::fail(format!("only rules out {given}")),
+        (_, None) => Verdict::fail(format!("{given} is an expression or out of range")),
+        (_, Some(number)) if number.matches(&key, Exact::eq) => {
+            Verdict::pass(format!("{given} equals the expected {expected}"))
+        }
+        (_, Some(number)) if number.matches(&key, |a, b| tolerance.allows(a, b)) => {
+            Verdict::pass(format!("{given} is within tolerance of {expected}"))
+        }
+        _ => Verdict::fail(format!("expected {expected}, got {given}")),
+    };
+    Ok(verdict.with_answer(given).with_evidence(Evidence::Output(reply.span(answer.text))))
+}

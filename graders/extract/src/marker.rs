@@ -1,0 +1,144 @@
+//! The ways in which a final answer is announced.
+
+use crate::text::{
+    ends_at_line_start, head, is_one_of, last_sentence, strip_any, strip_phrase,
+    strip_prefix_ignore_case, tail, words,
+};
+
+/// How far a marker's own wording may reach, in bytes.
+const REACH: usize = 80;
+
+/// How an answer was announced. The later kinds are more often followed by something else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Marker {
+    /// `\boxed{…}`, `<answer>…</answer>` or a JSON field, which say where the answer ends.
+    Enclosure,
+    /// "Final answer" or `####`.
+    Final,
+    /// "Answer:" or "A:", which may also head a whole worked solution.
+    Label,
+    /// "The answer is", which ordinary prose says too.
+    Phrase,
+}
+
+/// A marker, by what ends the answer after it.
+#[derive(Clone, Copy)]
+pub(crate) enum Opening {
+    Brace,
+    Tag,
+    JsonValue,
+    Prose(Marker),
+}
+
+/// Reads a marker that starts at byte `at`, and gives the text after it.
+pub(crate) fn read(text: &str, at: usize) -> Option<(Opening, &str)> {
+    let starts_word = || !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
+    match text.as_bytes()[at] {
+        b'\\' => latex_box(&text[at..]),
+        b'<' => tag(&text[at..]),
+        b'"' | b'\'' => json_key(&text[at + 1..]),
+        b'#' => hashes(&text[..at], &text[at..]),
+        b'a' | b'A' | b'c' | b'C' | b'o' | b'O' if starts_word() => {
+            let (before, here) = (tail(&text[..at], REACH), &text[at..]);
+            announcement(before, here).or_else(|| letter_a(before, here)).or_else(|| amends(here))
+        }
+        _ => None,
+    }
+}
+
+fn latex_box(here: &str) -> Option<(Opening, &str)> {
+    let rest = strip_any(here, &["\\boxed", "\\fbox"])?;
+    match rest.trim_start_matches(' ').strip_prefix('{') {
+        Some(content) => Some((Opening::Brace, content)),
+        None => Some((Opening::Prose(Marker::Final), rest.strip_prefix(' ')?)),
+    }
+}
+
+fn tag(here: &str) -> Option<(Opening, &str)> {
+    let tags = ["<answer>", "<final_answer>", "<final-answer>", "<|begin_of_box|>"];
+    Some((Opening::Tag, tags.iter().find_map(|tag| strip_prefix_ignore_case(here, tag))?))
+}
+
+fn json_key(key: &str) -> Option<(Opening, &str)> {
+    let rest = strip_phrase(key, &["answer", "final_answer", "finalAnswer", "final answer"])?;
+    let value = rest.strip_prefix(['"', '\''])?.trim_start().strip_prefix(':')?;
+    Some((Opening::JsonValue, value.trim_start()))
+}
+
+/// GSM8K's `#### 18`, but not Markdown's `#### Step 2`, which has words and a section under it.
+fn hashes<'a>(before: &str, here: &'a str) -> Option<(Opening, &'a str)> {
+    let rest = here.strip_prefix("####")?;
+    if before.ends_with('#') || rest.starts_with('#') {
+        return None;
+    }
+    let (line, below) = head(rest, 2 * REACH).split_once('\n').unwrap_or_default();
+    let is_heading = !below.trim().is_empty() && words(line).any(|word| word.len() > 1);
+    (!is_heading).then_some((Opening::Prose(Marker::Final), rest))
+}
+
+/// A line that starts with "A:", unless one with "B:" follows to make it the first of a list.
+fn letter_a<'a>(before: &str, here: &'a str) -> Option<(Opening, &'a str)> {
+    let rest = here.strip_prefix("A:").filter(|_| ends_at_line_start(before))?;
+    let next_line = head(rest, 4 * REACH).lines().skip(1).find(|line| !line.trim().is_empty());
+    let is_list =
+        next_line.is_some_and(|line| line.trim_start_matches([' ', '*', '-']).starts_with("B:"));
+    (!is_list).then_some((Opening::Prose(Marker::Label), rest))
+}
+
+/// A change of mind: "Actually, it's".
+fn amends(here: &str) -> Option<(Opening, &str)> {
+    let rest = strip_phrase(here, &["actually"])?.trim_start_matches([',', ' ']);
+    let rest = strip_phrase(rest, &["it's", "it’s", "it is", "it should be"])?;
+    Some((Opening::Prose(Marker::Phrase), rest))
+}
+
+/// "Answer:", "the answer is", "the correct option is", or "Final answer" as a heading.
+fn announcement<'a>(before: &str, here: &'a str) -> Option<(Opening, &'a str)> {
+    let answer = strip_phrase(here, &["answer", "answers"]);
+    let rest =
+        answer.or_else(|| strip_phrase(here, &["option", "options", "choice", "choices"]))?;
+    let clause = last_sentence(before).rsplit([',', ':', ';']).next().unwrap_or_default();
+    let adjective = words(clause).next_back().unwrap_or_default();
+    let is_chosen = is_one_of(adjective, &["correct", "right", "best", "closest", "final", "my"]);
+    if answer.is_none() && !is_chosen || only_discusses(clause) {
+        return None;
+    }
+
+    let rest = rest.trim_start_matches([' ', '*', '_']);
+    let is_heading = rest.starts_with(['\r', '\n'])
+        && words(last_sentence(before)).count() == usize::from(is_chosen);
+    // A lower-case `answer = …` is a line of code.
+    let equals = || rest.strip_prefix('=').filter(|_| here.starts_with('A'));
+    let (marker, rest) = match rest.strip_prefix([':', '：']).or_else(equals) {
+        Some(rest) => (Marker::Label, rest),
+        None if is_heading => (Marker::Label, rest),
+        None => (Marker::Phrase, after_verb(rest)?),
+    };
+    let is_final = adjective.eq_ignore_ascii_case("final");
+    Some((Opening::Prose(if is_final { Marker::Final } else { marker }), rest))
+}
+
+/// Whether the words before "answer" show that it is being talked about, not given.
+fn only_discusses(clause: &str) -> bool {
+    let adjectives =
+        ["wrong", "incorrect", "tempting", "previous", "earlier", "initial", "this", "your"];
+    let openers = ["if", "whether", "suppose", "check", "checking", "verify", "verifying"];
+    let mut backwards = words(clause).rev().peekable();
+    backwards.peek().is_some_and(|word| is_one_of(word, &adjectives))
+        || backwards.take(2).any(|word| is_one_of(word, &openers))
+}
+
+/// What follows the verb of "answer is" or "answer to the question should be".
+fn after_verb(rest: &str) -> Option<&str> {
+    const VERBS: &[&str] =
+        &["is", "are", "should be", "must be", "would be", "will be", "seems to be", "remains"];
+    let rest = strip_phrase(rest, VERBS).or_else(|| {
+        let aside = strip_phrase(rest, &["to", "here"])?;
+        let spaces = head(aside, REACH / 2).char_indices();
+        spaces
+            .take_while(|(_, c)| !matches!(c, '.' | ',' | '\n'))
+            .filter(|(_, c)| *c == ' ')
+            .find_map(|(at, _)| strip_phrase(&aside[at + 1..], &VERBS[..1]))
+    })?;
+    Some(rest.trim_start_matches([' ', '*']).strip_prefix(':').unwrap_or(rest))
+}

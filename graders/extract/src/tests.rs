@@ -1,0 +1,104 @@
+use crate::wording::{Link, link};
+use crate::{Reply, testing, undecorate};
+
+#[test]
+fn reasoning_is_set_aside() {
+    for (output, expected) in [
+        ("plain <b>text</b>", "plain <b>text</b>"),
+        ("<think>é</think>yes", "yes"),
+        ("yes<THINKING>no</THINKING>", "yes"),
+        ("yes <reasoning>cut short", "yes"),
+        ("opened in the prompt</think>yes", "yes"),
+        ("<think>a</think>b</think>yes", "yes"),
+        ("<think>a</reasoning>b</think>yes", "yes"),
+        ("[THINK]no[/THINK]yes", "yes"),
+        ("<|channel|>analysis<|message|>no<|end|><|channel|>final<|message|>yes", "yes"),
+        ("<think>cut short", ""),
+    ] {
+        let reply = Reply::new(output);
+        assert_eq!(&output[reply.span(reply.text().trim())], expected, "{output:?}");
+        assert_eq!(reply.is_only_reasoning(), expected.is_empty(), "{output:?}");
+    }
+}
+
+#[test]
+fn the_last_statement_comes_first() {
+    for (output, expected) in [
+        (r"\boxed{1}, no: \boxed{\frac{2}{9}}.", Some(r"\frac{2}{9}")),
+        (r"\boxed{\{1\}}", Some(r"\{1\}")),
+        (r"\boxed{\text{Answer: x}}", Some("x")),
+        (r"The final answer is $\boxed{\text{x}}$.", Some("x")),
+        (r"\boxed{cut short", None),
+        ("<answer>\nx\n</answer>", Some("x")),
+        ("<answer>The answer is x</answer>", Some("x")),
+        (r#"{"answer": "a \"b\" c", "n": 1}"#, Some(r#"a \"b\" c"#)),
+        (r#"{"final_answer": 12, "n": 1}"#, Some("12")),
+        (r#"{"answer": {"a": [1]}}"#, Some(r#"{"a": [1]}"#)),
+        ("work\n#### 18\n\nThanks!", Some("18")),
+        ("#### Step 2\nwork", None),
+        ("Q: why?\nA: x", Some("x")),
+        ("A: one\nB: two", None),
+        ("**Answer:** x", Some("x")),
+        ("**Answer**: *x*.", Some("x")),
+        ("**Answer: x**", Some("x")),
+        ("### Final Answer\n\n```text\nx\n```\nMore.", Some("x")),
+        ("The answer to the riddle is: x", Some("x")),
+        ("The correct option is x.", Some("x")),
+        ("The answer is x.\n\nI hope this answer is helpful.", Some("x")),
+        ("Another option is x.", None),
+        ("If the answer is x, we are done.", None),
+        ("Let me check the answer: x", None),
+        ("answer = a * b", None),
+    ] {
+        let reply = Reply::new(output);
+        let found = reply.statements().first().map(|statement| undecorate(statement.text));
+        assert_eq!(found, expected, "{output:?}");
+    }
+}
+
+#[test]
+fn denials() {
+    for (output, denied) in [
+        ("The answer is not **5**", true),
+        ("It isn't 5", true),
+        ("I don't think the answer is 5", true),
+        ("7 rather than 5", true),
+        ("5 is wrong", true),
+        ("x ≠ 5", true),
+        ("It is not. The answer is 5", false),
+        ("If not, 5", false),
+        ("not 4 (it is 5)", false),
+        ("She did not sell 5", false),
+    ] {
+        let reply = Reply::new(output);
+        let five = reply.text().matches('5').next().unwrap();
+        assert_eq!(reply.denies(five), denied, "{output:?}");
+    }
+}
+
+#[test]
+fn links() {
+    for (gap, expected) in [
+        (" or ", Some(Link::Or)),
+        (r"}$ or $\boxed{", Some(Link::Or)),
+        (" apples. Or maybe ", Some(Link::Or)),
+        (", possibly ", Some(Link::Or)),
+        ("), and (", Some(Link::And)),
+        (", not ", None),
+        (" or more, so the answer is ", None),
+        (". And ", None),
+    ] {
+        assert_eq!(link(gap), expected, "{gap:?}");
+    }
+}
+
+#[test]
+fn statements_point_into_any_output() {
+    for output in testing::jumbles().chain(testing::floods()) {
+        let reply = Reply::new(&output);
+        assert_eq!(reply.text().len(), output.len());
+        for statement in reply.statements() {
+            assert!(output.get(reply.span(undecorate(statement.text))).is_some(), "{output:?}");
+        }
+    }
+}

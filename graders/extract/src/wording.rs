@@ -1,0 +1,102 @@
+//! The English around an answer: what leads in to it, denies it, or ties it to another.
+
+use crate::text::{first_sentence, is_one_of, last_sentence, spans_sentences, strip_phrase, words};
+
+/// Words that may stand before a value without changing what is said.
+#[rustfmt::skip]
+const FILLERS: &[&str] = &[
+    "about", "actually", "again", "also", "answer", "approx", "approximately", "around", "be",
+    "both", "certainly", "choice", "choices", "clearly", "correct", "could", "definitely", "either",
+    "else", "equal", "even", "exactly", "final", "hence", "indeed", "is", "it", "it's", "it’s",
+    "just", "letter", "likely", "maybe", "might", "most", "obviously", "of", "option", "options",
+    "perhaps", "possibly", "probably", "roughly", "simply", "still", "the", "then", "therefore",
+    "thus", "to",
+];
+
+const NEGATIONS: &[&str] = &["not", "never", "cannot", "neither", "nor"];
+
+/// How many words, such as a unit, may stand between a value and "or".
+const WORDS_BEFORE_OR: usize = 4;
+
+/// How the text between two values ties them together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Link {
+    /// They are alternatives: "3 apples or maybe 4".
+    Or,
+    /// They are items of a list: "A, B and C".
+    And,
+}
+
+/// How two values with `gap` between them are tied, if they are.
+pub fn link(gap: &str) -> Option<Link> {
+    let mut backwards = words(gap).rev();
+    let mut doubtful = false;
+    let conjunction = backwards.find(|word| {
+        doubtful |= is_one_of(word, &["maybe", "perhaps", "possibly"]);
+        !is_one_of(word, FILLERS)
+    });
+    if conjunction.is_some_and(|word| word.eq_ignore_ascii_case("or")) {
+        return (backwards.count() <= WORDS_BEFORE_OR).then_some(Link::Or);
+    }
+    if spans_sentences(gap) {
+        return None;
+    }
+    if doubtful && backwards.count() <= WORDS_BEFORE_OR {
+        return Some(Link::Or);
+    }
+    let only_joins = words(gap).all(|word| is_one_of(word, &["and", "option", "choice"]));
+    let joins = gap.contains([',', ';', '&']) || words(gap).any(|word| is_one_of(word, &["and"]));
+    (only_joins && joins).then_some(Link::And)
+}
+
+/// Whether a value that follows `text` is the point of the sentence: "probably option ", "not ".
+pub fn is_lead_in(text: &str) -> bool {
+    words(text).all(|word| is_one_of(word, FILLERS) || is_negation(word))
+}
+
+/// Whether a value that follows `before` is being ruled out.
+pub fn ends_in_negation(before: &str) -> bool {
+    let clause = last_sentence(before).rsplit([',', ';', ':', '—', '=']).next().unwrap_or_default();
+    let symbol = clause.trim_end();
+    if ["≠", "\\ne", "\\neq"].iter().any(|sign| symbol.ends_with(sign)) {
+        return true;
+    }
+    let mut backwards = words(clause).rev().filter(|word| {
+        !is_one_of(word, FILLERS) && !is_one_of(word, &["think", "believe", "that", "than"])
+    });
+    // A negation that an earlier number used up does not reach this one: "not 5 (it is 7)".
+    backwards.next().is_some_and(|word| {
+        let since = clause.rsplit(word).next().unwrap_or_default();
+        (is_negation(word) || is_one_of(word, &["rather", "instead"]))
+            && !since.contains(|c: char| c.is_ascii_digit())
+    })
+}
+
+/// Whether `after` calls the value before it wrong.
+pub fn rejects(after: &str) -> bool {
+    let verdicts = ["wrong", "incorrect", "not correct", "not right", "not the answer"];
+    predicate(after).and_then(|rest| strip_phrase(rest, &verdicts)).is_some()
+}
+
+/// Whether `after` calls the value before it right.
+pub fn endorses(after: &str) -> bool {
+    let verdicts = ["correct", "right", "best", "answer", "final answer", "most accurate"];
+    let bare = |rest| strip_phrase(rest, &["the", "my"]).map_or(rest, str::trim_start);
+    predicate(after).and_then(|rest| strip_phrase(bare(rest), &verdicts)).is_some()
+}
+
+/// Whether `after` goes on to offer something else: ". Or perhaps Lyon".
+pub fn starts_with_or(after: &str) -> bool {
+    words(after).next().is_some_and(|word| word.eq_ignore_ascii_case("or"))
+}
+
+/// What follows "is" or "are", if that is how `after` goes on.
+fn predicate(after: &str) -> Option<&str> {
+    let verb = after.trim_start_matches([' ', '*', ')', '}', '$']);
+    let rest = strip_phrase(verb, &["is", "are", "was", "would be"])?;
+    Some(first_sentence(rest).trim_start_matches([' ', '*']))
+}
+
+fn is_negation(word: &str) -> bool {
+    is_one_of(word, NEGATIONS) || word.ends_with("n't") || word.ends_with("n’t")
+}

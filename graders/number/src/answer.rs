@@ -1,0 +1,114 @@
+//! Picks the number that a reply gives as its answer.
+
+use std::collections::VecDeque;
+
+use gradebox_extract::text::{first_sentence, spans_sentences, strip_phrase, words};
+use gradebox_extract::wording::is_lead_in;
+use gradebox_extract::{Claim, Marker, Reply, Stance, Statement, undecorate};
+
+use crate::context::{Joint, is_aside, is_bold, is_symbolic, joint, rival};
+use crate::exact::Exact;
+use crate::literal::Literal;
+use crate::quantity::Quantity;
+use crate::scan::numbers;
+use crate::spelled;
+
+/// How many numbers of one passage are weighed against each other.
+const MAX_NUMBERS: usize = 32;
+
+/// Its value is `None` if it is an expression, or too absurd to compute.
+pub(crate) type Answer<'a> = Claim<'a, Option<Quantity>>;
+
+pub(crate) fn find<'a>(reply: &'a Reply) -> Option<Answer<'a>> {
+    reply.final_claim(
+        |statement| stated(reply, statement),
+        || concluding(reply, reply.text()).or_else(|| in_words(reply, reply.text())),
+    )
+}
+
+fn stated<'a>(reply: &'a Reply, Statement { text, marker }: Statement<'a>) -> Option<Answer<'a>> {
+    let text = if marker == Marker::Enclosure { text } else { first_sentence(text) };
+    let Some(first) = numbers(text).next() else { return in_words(reply, text) };
+    if opens_numbered_steps(reply, text) {
+        return None;
+    }
+    let lead = reply.between(&text[..0], first.text);
+    let names_a_variable = lead.contains(['=', '≈']) && words(lead).count() <= 2;
+    if is_lead_in(lead) || names_a_variable {
+        return leading(reply, text);
+    }
+    let sentence_is_the_answer = match marker {
+        Marker::Enclosure | Marker::Final => true,
+        Marker::Label => {
+            let opens_reply = words(&reply.text()[..reply.span(text).start]).nth(1).is_none();
+            !opens_reply && !reply.rest(text).contains('=')
+        }
+        Marker::Phrase => strip_phrase(text, &["that", "between"]).is_some(),
+    };
+    concluding(reply, text).filter(|_| sentence_is_the_answer)
+}
+
+/// Whether `text` is just the `1` of a numbered solution under "Answer:".
+fn opens_numbered_steps(reply: &Reply, text: &str) -> bool {
+    text == "1" && reply.after(text).starts_with(". ") && reply.rest(text).contains("\n2. ")
+}
+
+/// The number that `text` opens with, or the result if it opens with a calculation.
+fn leading<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
+    let all: Vec<_> = numbers(text).take(MAX_NUMBERS).collect();
+    let Some(start) = all.iter().position(|number| !reply.denies(number.text)) else {
+        return all.first().map(|&number| claim(reply, number, true));
+    };
+    let joint = |one: &Literal, other: &Literal| joint(reply.between(one.text, other.text));
+    let calculation = all[start..].chunk_by(|one, other| joint(one, other).is_some()).next()?;
+    let mut sides = calculation.chunk_by(|one, other| joint(one, other) == Some(Joint::Operator));
+    Some(match sides.rfind(|side| side.len() == 1) {
+        Some(side) => claim(reply, side[0], true),
+        None => Claim {
+            text: reply.covering(calculation.first()?.text, calculation.last()?.text),
+            value: None,
+            stance: Stance::Asserted,
+        },
+    })
+}
+
+/// The last number in `text`, unless its sentence stresses another or has it only in passing.
+fn concluding<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
+    let mut recent = VecDeque::with_capacity(MAX_NUMBERS);
+    for number in numbers(text) {
+        recent.truncate(MAX_NUMBERS - 1);
+        recent.push_front(number);
+    }
+    let last = *recent.front()?;
+    let to_last = |number: &Literal| reply.between(number.text, last.text);
+    let sentence: Vec<_> = recent
+        .make_contiguous()
+        .chunk_by(|later, earlier| !spans_sentences(reply.between(earlier.text, later.text)))
+        .next()?
+        .iter()
+        .copied()
+        .filter(|number| !reply.denies(number.text))
+        .collect();
+    let stressed = sentence.iter().find(|n| is_bold(reply, **n) && !to_last(n).contains('='));
+    let chosen = stressed
+        .or_else(|| sentence.iter().find(|number| !is_aside(reply, **number)))
+        .or(sentence.first());
+    Some(claim(reply, chosen.map_or(last, |number| *number), false))
+}
+
+fn in_words<'a>(reply: &Reply, text: &'a str) -> Option<Answer<'a>> {
+    let text = undecorate(text);
+    let value = Exact::ratio(spelled::value(text)?, 1);
+    let stance = if reply.denies(text) { Stance::Denied } else { Stance::Asserted };
+    Some(Claim { text, value: Some(Quantity { value, percent: false }), stance })
+}
+
+fn claim<'a>(reply: &'a Reply, number: Literal<'a>, stated: bool) -> Answer<'a> {
+    let (text, stance) = match rival(reply, number, stated) {
+        _ if reply.denies(number.text) => (number.text, Stance::Denied),
+        Some(rival) => (reply.covering(number.text, rival.text), Stance::Hedged),
+        None => (number.text, Stance::Asserted),
+    };
+    let value = if is_symbolic(reply, number) { None } else { Quantity::of(number) };
+    Claim { text, value, stance }
+}

@@ -1,0 +1,109 @@
+//! What the text around a number does to it.
+
+use gradebox_extract::Reply;
+use gradebox_extract::text::{is_one_of, last_sentence, spans_sentences, strip_any, words};
+use gradebox_extract::wording::{Link, link};
+
+use crate::exact::Exact;
+use crate::literal::Literal;
+use crate::quantity::Quantity;
+use crate::scan::{CURRENCIES, numbers};
+
+#[rustfmt::skip]
+const UNITS: &[&str] = &[
+    "second", "minute", "hour", "day", "week", "month", "year", "cent", "dollar", "dozen", "inch",
+    "inche", "foot", "feet", "yard", "mile", "mm", "cm", "m", "km", "meter", "metre", "kilometer",
+    "g", "kg", "gram", "kilogram", "ounce", "pound", "ml", "liter", "litre", "cup", "gallon",
+];
+
+/// How two neighbouring numbers stand in one calculation.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Joint {
+    Equals,
+    Operator,
+}
+
+/// How two numbers with `gap` between them are joined, if they are in one calculation.
+pub(crate) fn joint(gap: &str) -> Option<Joint> {
+    if spans_sentences(gap) || gap.contains([',', ';']) || words(gap).count() > 3 {
+        return None;
+    }
+    if gap.contains(['=', '≈']) || gap.contains("\\approx") {
+        return Some(Joint::Equals);
+    }
+    let sign = gap.trim_end_matches(|c| matches!(c, ' ' | '(' | '\\') || CURRENCIES.contains(&c));
+    let operators =
+        ["+", "-", "−", "–", "*", "×", "÷", "/", "·", " x", "\\times", "\\cdot", "\\div"];
+    let is_operator = matches!(gap, "x" | ":")
+        || !sign.ends_with("**") && operators.iter().any(|operator| sign.ends_with(operator));
+    is_operator.then_some(Joint::Operator)
+}
+
+/// Whether `number` is only a part of something like `2^{10}`, `3\pi` or `\sqrt{2}`.
+pub(crate) fn is_symbolic(reply: &Reply, number: Literal) -> bool {
+    let before = reply.before(number.text).trim_end_matches(['{', '(', ' ']);
+    let after = reply.after(number.text).trim_start_matches(' ');
+    let is_degrees = strip_any(after, &["^\\circ", "^{\\circ"]).is_some();
+    let factors = ["^", "²", "³", "π", "\\pi", "√", "\\sqrt", "\\frac", "}{"];
+    ["sqrt", "√", "\\frac"].iter().any(|symbol| before.ends_with(symbol))
+        || reply.before(number.text).ends_with("}{")
+        || strip_any(after, &factors).is_some() && !is_degrees
+}
+
+/// Whether `number` opens a stretch of bold text.
+pub(crate) fn is_bold(reply: &Reply, number: Literal) -> bool {
+    let before = reply.before(number.text).trim_end_matches(CURRENCIES).trim_end_matches('\\');
+    before.strip_suffix("**").is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
+        || before.ends_with("bf{")
+}
+
+/// Whether `number` is in a remark in parentheses.
+pub(crate) fn is_aside(reply: &Reply, number: Literal) -> bool {
+    let sentence = last_sentence(reply.before(number.text));
+    sentence
+        .rfind(['(', ')'])
+        .is_some_and(|at| sentence[at..].starts_with('(') && sentence[..at].ends_with([' ', '*']))
+}
+
+/// A different number that is offered beside `number`: "3 or 4", "between 3 and 4".
+///
+/// In a `stated` answer a list is an offer too. Elsewhere it may be just working.
+pub(crate) fn rival<'a>(
+    reply: &'a Reply,
+    number: Literal<'a>,
+    stated: bool,
+) -> Option<Literal<'a>> {
+    let are_rivals = |first: Literal, second: Literal, listed: bool| {
+        let gap = reply.between(first.text, second.text);
+        let opener = words(reply.before(first.text)).next_back().unwrap_or_default();
+        let offered = match link(gap) {
+            Some(Link::Or) => true,
+            Some(Link::And) => listed || opener.eq_ignore_ascii_case("between"),
+            None => listed && gap.trim() == "to",
+        };
+        offered && !restates(reply, first, second)
+    };
+    let next = numbers(reply.after(number.text)).next();
+    let previous = numbers(reply.before(number.text)).last();
+    let is_boxed = |other: Literal| reply.before(other.text).ends_with("\\boxed{");
+    next.filter(|&next| are_rivals(number, next, stated))
+        .or(previous.filter(|&previous| are_rivals(previous, number, is_boxed(previous))))
+}
+
+/// Whether `second` is `first` in other terms: "1/2 or 50%", "1/3 or 0.33", "2 hours or 120 minutes".
+fn restates(reply: &Reply, first: Literal, second: Literal) -> bool {
+    let unit = |number: Literal| {
+        let word = words(reply.after(number.text)).next().map(|word| word.trim_end_matches('s'));
+        let in_dollars = reply.before(number.text).ends_with('$').then_some("dollar");
+        word.filter(|word| is_one_of(word, UNITS)).or(in_dollars)
+    };
+    let rounds = first.is_fraction() != second.is_fraction()
+        && [first, second].iter().any(|n| n.text.contains('.'));
+    let agree = |one: &Exact, other: &Exact| {
+        one == other || rounds && one.distance(other) <= Exact::ratio(1, 200)
+    };
+    unit(first).zip(unit(second)).is_some_and(|(one, other)| one != other)
+        || Quantity::of(first)
+            .zip(Quantity::of(second))
+            .is_some_and(|(one, other)| one.matches(&other, agree))
+}

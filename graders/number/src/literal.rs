@@ -1,0 +1,186 @@
+//! The ways in which one number is written. Reading is cheap; a value is computed only on demand.
+
+use gradebox_extract::text::{strip_any, strip_phrase};
+
+use crate::exact::Exact;
+
+const GROUP_SEPARATORS: &[&str] =
+    &[",\\!", ",", "{,}", "\\,", "\\ ", " ", "\u{a0}", "\u{2009}", "\u{202f}", "_", "'"];
+const TIMES: &[&str] = &["\\times", "\\cdot", "×", "·", "x", "*"];
+const SCALES: &[(&str, i32)] =
+    &[("hundred", 2), ("thousand", 3), ("million", 6), ("billion", 9), ("trillion", 12)];
+const VULGAR_FRACTIONS: &[(char, Fraction)] = &[
+    ('½', ("1", "2")),
+    ('⅓', ("1", "3")),
+    ('⅔', ("2", "3")),
+    ('¼', ("1", "4")),
+    ('¾', ("3", "4")),
+];
+const SUPERSCRIPTS: [char; 10] = ['⁰', '¹', '²', '³', '⁴', '⁵', '⁶', '⁷', '⁸', '⁹'];
+
+/// A numerator and a denominator.
+type Fraction<'a> = (&'a str, &'a str);
+
+/// A number as written: `(whole + fraction) × 10^exponent`.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Literal<'a> {
+    pub(crate) text: &'a str,
+    negative: bool,
+    pub(crate) percent: bool,
+    whole: Option<&'a str>,
+    fraction: Option<Fraction<'a>>,
+    exponent: i32,
+}
+
+impl<'a> Literal<'a> {
+    /// Reads the unsigned number that `text` starts with.
+    pub(crate) fn read(text: &'a str) -> Option<Self> {
+        let (mut literal, mut rest) = mantissa(text)?;
+        if let Some((exponent, after)) = exponent(rest) {
+            (literal.exponent, rest) = (exponent, after);
+        } else if let (Some("10"), Some((exponent, after))) = (literal.whole, power(rest)) {
+            (literal.whole, literal.exponent, rest) = (Some("1"), exponent, after);
+        }
+        while let Some((exponent, after)) = scale(rest) {
+            (literal.exponent, rest) = (literal.exponent.saturating_add(exponent), after);
+        }
+        let unit = skip_spacing(rest);
+        if let Some(after) =
+            strip_any(unit, &["%", "\\%"]).or_else(|| strip_phrase(unit, &["percent", "per cent"]))
+        {
+            (literal.percent, rest) = (true, after);
+        }
+        Some(Self { text: consumed(text, rest), ..literal })
+    }
+
+    /// The same number, as the `text` that also holds its sign.
+    pub(crate) fn with_sign(self, text: &'a str, negative: bool) -> Self {
+        Self { text, negative, ..self }
+    }
+
+    /// `None` if it divides by zero, or is absurdly long, large or small.
+    pub(crate) fn value(&self) -> Option<Exact> {
+        let signed = |text: &str| {
+            let value = Exact::decimal(text)?;
+            Some(if text.starts_with('-') { value.negated() } else { value })
+        };
+        let mut value = Exact::decimal(self.whole.unwrap_or("0"))?;
+        if let Some((numerator, denominator)) = self.fraction {
+            value = value.plus(&signed(numerator)?.over(&signed(denominator)?)?);
+        }
+        value
+            .shifted(self.exponent)
+            .map(|value| if self.negative { value.negated() } else { value })
+    }
+
+    pub(crate) fn is_fraction(&self) -> bool {
+        self.fraction.is_some()
+    }
+}
+
+/// A decimal, a fraction or a mixed number.
+fn mantissa(text: &str) -> Option<(Literal<'_>, &str)> {
+    if let Some((fraction, rest)) = fraction(text) {
+        return Some((Literal { fraction: Some(fraction), ..Literal::default() }, rest));
+    }
+    let (whole, rest) = decimal(text)?;
+    let mixed = fraction(rest.strip_prefix(' ').unwrap_or(rest)).filter(|_| !whole.contains('.'));
+    let literal =
+        Literal { whole: Some(whole), fraction: mixed.map(|(f, _)| f), ..Literal::default() };
+    Some((literal, mixed.map_or(rest, |(_, rest)| rest)))
+}
+
+fn fraction(text: &str) -> Option<(Fraction<'_>, &str)> {
+    if let Some(rest) = strip_any(text, &["\\frac", "\\dfrac", "\\tfrac"]) {
+        let (numerator, rest) = latex_argument(rest)?;
+        let (denominator, rest) = latex_argument(rest)?;
+        return Some(((numerator, denominator), rest));
+    }
+    let Some((numerator, rest)) = decimal(text) else {
+        let vulgar = |&(sign, fraction)| Some((fraction, text.strip_prefix::<char>(sign)?));
+        return VULGAR_FRACTIONS.iter().find_map(vulgar);
+    };
+    let (denominator, rest) = decimal(strip_any(rest, &["/", " / ", "⁄"])?)?;
+    Some(((numerator, denominator), rest))
+}
+
+/// `{-12}`, or a single digit.
+fn latex_argument(text: &str) -> Option<(&str, &str)> {
+    let Some(inner) = text.strip_prefix('{') else {
+        return text.starts_with(|c: char| c.is_ascii_digit()).then(|| text.split_at(1));
+    };
+    let (_, rest) = decimal(inner.strip_prefix('-').unwrap_or(inner))?;
+    Some((consumed(inner, rest), rest.strip_prefix('}')?))
+}
+
+/// `12`, `12,400.50` or `.5`.
+fn decimal(text: &str) -> Option<(&str, &str)> {
+    let (leading, mut rest) = digits(text);
+    if (1..=3).contains(&leading.len()) && !leading.starts_with('0') {
+        while let Some((group, after)) = strip_any(rest, GROUP_SEPARATORS).map(digits)
+            && group.len() == 3
+        {
+            rest = after;
+        }
+    }
+    if let Some((places, after)) = rest.strip_prefix('.').map(digits)
+        && !places.is_empty()
+    {
+        rest = after;
+    }
+    (rest.len() < text.len()).then(|| (consumed(text, rest), rest))
+}
+
+/// `e-3` or ` × 10^{-3}`.
+fn exponent(text: &str) -> Option<(i32, &str)> {
+    match text.strip_prefix(['e', 'E']) {
+        Some(rest) => integer(rest),
+        None => {
+            power(strip_any(text.trim_start_matches(' '), TIMES)?.trim_start().strip_prefix("10")?)
+        }
+    }
+}
+
+/// `^3`, `^{-3}`, `^(-3)` or `⁻³`.
+fn power(text: &str) -> Option<(i32, &str)> {
+    if let Some(rest) = text.strip_prefix('^') {
+        let Some(inner) = rest.strip_prefix(['{', '(']) else { return integer(rest) };
+        let (exponent, rest) = integer(inner)?;
+        return Some((exponent, rest.strip_prefix(['}', ')'])?));
+    }
+    let (sign, raised) = text.strip_prefix('⁻').map_or((1, text), |rest| (-1, rest));
+    let rest = raised.trim_start_matches(SUPERSCRIPTS);
+    let digits =
+        consumed(raised, rest).chars().filter_map(|c| (0..).zip(SUPERSCRIPTS).find(|d| d.1 == c));
+    let magnitude = digits
+        .map(|(digit, _)| digit)
+        .reduce(|n: i32, d| n.saturating_mul(10).saturating_add(d))?;
+    Some((sign * magnitude, rest))
+}
+
+/// A signed integer, which saturates.
+fn integer(text: &str) -> Option<(i32, &str)> {
+    let sign = if text.starts_with(['-', '−']) { -1 } else { 1 };
+    let (magnitude, rest) = digits(text.strip_prefix(['-', '−', '+']).unwrap_or(text));
+    (!magnitude.is_empty()).then(|| (sign * magnitude.parse().unwrap_or(i32::MAX), rest))
+}
+
+/// ` million`, as a power of ten.
+fn scale(text: &str) -> Option<(i32, &str)> {
+    let word = skip_spacing(text);
+    SCALES.iter().find_map(|&(name, exponent)| Some((exponent, strip_phrase(word, &[name])?)))
+}
+
+fn skip_spacing(text: &str) -> &str {
+    let text = text.trim_start_matches(' ');
+    strip_any(text, &["\\text{ ", "\\text{", "\\,", "\\ "]).unwrap_or(text)
+}
+
+fn digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
+/// The start of `text`, up to its suffix `rest`.
+fn consumed<'a>(text: &'a str, rest: &str) -> &'a str {
+    &text[..text.len() - rest.len()]
+}

@@ -1,0 +1,28 @@
+//! What is compared: a number, which may be a percentage.
+
+use crate::exact::Exact;
+use crate::literal::Literal;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Quantity {
+    pub(crate) value: Exact,
+    pub(crate) percent: bool,
+}
+
+impl Quantity {
+    pub(crate) fn of(literal: Literal) -> Option<Self> {
+        Some(Self { value: literal.value()?, percent: literal.percent })
+    }
+
+    /// Whether `agree` holds of the two values. Beside a plain number, 35% is both 35 and 0.35.
+    pub(crate) fn matches(&self, other: &Self, agree: impl Fn(&Exact, &Exact) -> bool) -> bool {
+        // Only `self` is rescaled, so that a tolerance stays in the units of `other`.
+        let rescaled = match (self.percent, other.percent) {
+            (true, false) => Some(Exact::ratio(1, 100)),
+            (false, true) => Some(Exact::ratio(100, 1)),
+            _ => None,
+        };
+        agree(&self.value, &other.value)
+            || rescaled.is_some_and(|factor| agree(&self.value.times(&factor), &other.value))
+    }
+}
