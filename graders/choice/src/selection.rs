@@ -1,0 +1,93 @@
+//! Grows one mention into all that is chosen with it: "A, C and D", or "A or B".
+
+use gradebox_extract::text::first_sentence;
+use gradebox_extract::wording::{Link, link};
+use gradebox_extract::{Claim, Reply, Stance};
+
+use crate::letters::Letters;
+use crate::mention::{Mention, mentions};
+use crate::options::Options;
+
+pub(crate) type Selection<'a> = Claim<'a, Letters>;
+
+/// A reply, with the options that it chooses from.
+#[derive(Clone, Copy)]
+pub(crate) struct Ballot<'a> {
+    pub(crate) reply: &'a Reply<'a>,
+    pub(crate) options: &'a Options,
+}
+
+impl<'a> Ballot<'a> {
+    /// The mentions in `text` of options that exist.
+    pub(crate) fn mentions(self, text: &'a str) -> impl DoubleEndedIterator<Item = Mention<'a>> {
+        let offered = self.options.letters();
+        mentions(self.reply, text).filter(move |mention| offered.contains(mention.letter))
+    }
+
+    /// `anchor`, and the letters tied to it on either side.
+    ///
+    /// In a `stated` answer, a list that ends before the marker is not part of it.
+    pub(crate) fn select(self, anchor: Mention<'a>, stated: bool) -> Selection<'a> {
+        let mut selection = self.single(anchor.letter, anchor.text);
+        if selection.stance == Stance::Denied {
+            return selection;
+        }
+        let following = std::iter::successors(self.next(anchor), |&(last, _)| self.next(last));
+        let previous = |mention| self.previous(mention, stated);
+        let preceding = std::iter::successors(previous(anchor), |&(first, _)| previous(first));
+        for (mention, link) in
+            following.take(Letters::ALPHABET).chain(preceding.take(Letters::ALPHABET))
+        {
+            if link == Link::Or && mention.letter != anchor.letter {
+                selection.stance = Stance::Hedged;
+            }
+            selection.value = selection.value | mention.letter;
+            selection.text = self.reply.covering(selection.text, mention.text);
+        }
+        selection
+    }
+
+    /// The claim that `text` makes by naming `value`.
+    pub(crate) fn single(self, value: Letters, text: &'a str) -> Selection<'a> {
+        let stance = if self.reply.denies(text) { Stance::Denied } else { Stance::Asserted };
+        Claim { text, value, stance }
+    }
+
+    fn next(self, mention: Mention<'a>) -> Option<(Mention<'a>, Link)> {
+        let label = self.with_option_text(mention);
+        let next = self.mentions(self.reply.after(label)).next()?;
+        let link = self.link(label, next)?;
+        // In "B, and C is too large" the second letter starts a remark.
+        let remark =
+            first_sentence(self.reply.after(next.text)).trim_start_matches([')', '*', ' ']);
+        let starts_remark = ["is ", "was ", "would ", "does ", "has ", "can"]
+            .iter()
+            .any(|verb| remark.starts_with(verb));
+        (link == Link::Or || !starts_remark).then_some((next, link))
+    }
+
+    fn previous(self, mention: Mention<'a>, stated: bool) -> Option<(Mention<'a>, Link)> {
+        let previous = self.mentions(self.reply.before(mention.text)).next_back()?;
+        let link = self.link(self.with_option_text(previous), mention)?;
+        let is_boxed =
+            self.reply.before(previous.text).trim_end_matches("\\text{").ends_with("\\boxed{");
+        let belongs = link == Link::Or || is_boxed || !stated;
+        (belongs && !self.reply.denies(previous.text)).then_some((previous, link))
+    }
+
+    fn link(self, label: &str, next: Mention) -> Option<Link> {
+        match self.reply.between(label, next.text) {
+            "/" | " / " | ")/(" => Some(Link::Or),
+            " " | ") (" => Some(Link::And),
+            gap => link(gap),
+        }
+    }
+
+    /// The letter, with its option's text if that follows: the `B) Paris` of `(B) Paris`.
+    pub(crate) fn with_option_text(self, mention: Mention<'a>) -> &'a str {
+        let text = self.reply.rest(mention.text);
+        let unlabelled = text.trim_start_matches([')', '.', ':', '*', ' ']);
+        let rest = self.options.strip(mention.letter, unlabelled).unwrap_or(text);
+        self.reply.covering(mention.text, &rest[..0])
+    }
+}

@@ -1,0 +1,120 @@
+//! Looks for the accepted answers in a reply.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use gradebox_extract::Reply;
+use gradebox_extract::text::excerpt;
+use gradebox_sdk::Result;
+use regex::{Regex, RegexBuilder};
+
+use crate::config::Mode;
+use crate::normalise::Normaliser;
+use crate::stated;
+
+/// The accepted answers, ready to compare with.
+pub(crate) struct Matcher {
+    accepted: Accepted,
+    normaliser: Normaliser,
+    /// The accepted answers, for a reason to quote.
+    description: String,
+}
+
+enum Accepted {
+    Whole(Vec<String>),
+    Part(Vec<String>),
+    Pattern(Vec<Regex>),
+}
+
+/// What came of a comparison.
+pub(crate) struct Finding {
+    pub(crate) matched: bool,
+    /// The text that matched, or else the text that was compared.
+    pub(crate) answer: String,
+    pub(crate) span: Range<usize>,
+}
+
+impl Matcher {
+    pub(crate) fn new(mode: Mode, normaliser: Normaliser, texts: &[String]) -> Result<Self> {
+        if texts.is_empty() {
+            return Err("the list of accepted answers is empty".into());
+        }
+        let normalised = texts.iter().map(|text| match normaliser.apply(text) {
+            normal if !normal.is_empty() || mode == Mode::Exact && text.trim().is_empty() => {
+                Ok(normal.into_owned())
+            }
+            _ => Err(format!("{:?} leaves nothing to look for", excerpt(text)).into()),
+        });
+        let accepted = match mode {
+            Mode::Exact => Accepted::Whole(normalised.collect::<Result<_>>()?),
+            Mode::Contains => Accepted::Part(normalised.collect::<Result<_>>()?),
+            Mode::Regex => {
+                let patterns = texts.iter().map(|text| compile(text, normaliser.fold_case));
+                Accepted::Pattern(patterns.collect::<Result<_>>()?)
+            }
+        };
+        // A pattern ignores case by itself.
+        let fold_case = normaliser.fold_case && mode != Mode::Regex;
+        let quoted: Vec<_> = texts.iter().map(|text| format!("`{text}`")).collect();
+        let description = excerpt(&quoted.join(" or "));
+        Ok(Self { accepted, normaliser: Normaliser { fold_case, ..normaliser }, description })
+    }
+
+    /// Compares the reply. With `extract`, an exact match may also be its stated answer.
+    pub(crate) fn find(&self, reply: &Reply, extract: bool) -> Finding {
+        match &self.accepted {
+            Accepted::Whole(texts) => self.equal(reply, texts, extract),
+            Accepted::Part(texts) => self.search(reply, |text| {
+                texts.iter().find_map(|part| text.find(part).map(|at| at..at + part.len()))
+            }),
+            Accepted::Pattern(patterns) => self.search(reply, |text| {
+                patterns.iter().find_map(|pattern| Some(pattern.find(text)?.range()))
+            }),
+        }
+    }
+
+    pub(crate) fn reason(&self, matched: bool) -> String {
+        let verb = match (&self.accepted, matched) {
+            (Accepted::Whole(_), true) => "is",
+            (Accepted::Whole(_), false) => "is not",
+            (Accepted::Part(_), true) => "contains",
+            (Accepted::Part(_), false) => "does not contain",
+            (Accepted::Pattern(_), true) => "matches",
+            (Accepted::Pattern(_), false) => "does not match",
+        };
+        format!("the answer {verb} {}", self.description)
+    }
+
+    fn equal(&self, reply: &Reply, texts: &[String], extract: bool) -> Finding {
+        let stated = if extract { stated::readings(reply) } else { Vec::new() };
+        let is_accepted = |reading: &&str| {
+            let reading = self.normaliser.apply(reading);
+            texts.iter().any(|text| *text == reading)
+        };
+        let found = stated.iter().copied().chain([reply.text()]).find(is_accepted);
+        let answer = found.or(stated.last().copied()).unwrap_or(reply.text()).trim();
+        Finding { matched: found.is_some(), answer: excerpt(answer), span: reply.span(answer) }
+    }
+
+    fn search(&self, reply: &Reply, find: impl Fn(&str) -> Option<Range<usize>>) -> Finding {
+        let text = self.normaliser.apply(reply.text());
+        let whole = reply.text().trim();
+        let Some(range) = find(&text) else {
+            return Finding { matched: false, answer: excerpt(whole), span: reply.span(whole) };
+        };
+        let span = match &text {
+            Cow::Borrowed(text) => reply.span(&text[range.clone()]),
+            // Offsets into rewritten text say nothing about the output.
+            Cow::Owned(_) => reply.span(whole),
+        };
+        Finding { matched: true, answer: excerpt(&text[range]), span }
+    }
+}
+
+fn compile(pattern: &str, ignore_case: bool) -> Result<Regex> {
+    if pattern.is_empty() {
+        return Err("an empty pattern would match every output".into());
+    }
+    let composed = Normaliser::default().apply(pattern);
+    Ok(RegexBuilder::new(&composed).case_insensitive(ignore_case).build()?)
+}
