@@ -1,21 +1,14 @@
-//! Picks the options that a reply gives as its answer.
+//! Reads the choice that a statement or a sentence makes.
 
-use gradebox_extract::text::{first_sentence, head, last_sentence, tail, words};
-use gradebox_extract::wording::{endorses, is_lead_in};
-use gradebox_extract::{Marker, Stance, Statement, undecorate};
+use gradebox_extract::text::{first_sentence, head, tail, words};
+use gradebox_extract::wording::is_lead_in;
+use gradebox_extract::{Marker, Reply, Stance, Statement, undecorate};
 
 use crate::letters::Letters;
 use crate::mention::{Mention, mentions};
-use crate::selection::{Ballot, Selection};
+use crate::selection::{Ballot, PASSAGE, Selection};
 
-/// How many bytes of a statement, or at either end of a reply, are searched for a choice.
-const PASSAGE: usize = 4096;
-
-pub(crate) fn find(ballot: Ballot<'_>) -> Option<Selection<'_>> {
-    ballot.reply.final_claim(|statement| stated(ballot, statement), || unmarked(ballot))
-}
-
-fn stated<'a>(ballot: Ballot<'a>, statement: Statement<'a>) -> Option<Selection<'a>> {
+pub(crate) fn stated<'a>(ballot: Ballot<'a>, statement: Statement<'a>) -> Option<Selection<'a>> {
     let text = head(statement.text, PASSAGE);
     let Some(mut selection) = opening(ballot, text) else {
         let sentence = first_sentence(text);
@@ -37,7 +30,7 @@ fn stated<'a>(ballot: Ballot<'a>, statement: Statement<'a>) -> Option<Selection<
 }
 
 /// What `text` opens with: letters, or the text of an option.
-fn opening<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
+pub(crate) fn opening<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
     let Ballot { reply, options } = ballot;
     let sentence = first_sentence(text);
     let by_text = options.opening(text);
@@ -63,67 +56,13 @@ fn opening<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
     }
 }
 
-/// With no marker: the last choice called right, else the opening one, else the closing one.
-fn unmarked(ballot: Ballot<'_>) -> Option<Selection<'_>> {
-    let text = ballot.reply.text().trim();
-    let end = tail(text, PASSAGE);
-    let endorsed = ballot.mentions(end).rfind(|&mention| is_endorsed(ballot, mention));
-    let conclusion = last_sentence(end.trim_end_matches(['.', '!', '*', '。']));
-    (endorsed.map(|mention| ballot.select(mention, false)))
-        .or_else(|| up_front(ballot, head(text, PASSAGE)))
-        .or_else(|| closing(ballot, conclusion))
-}
-
-/// "B is correct", or "I would choose B".
-fn is_endorsed(ballot: Ballot, mention: Mention) -> bool {
-    let Ballot { reply, .. } = ballot;
-    let clause = last_sentence(reply.before(mention.text)).trim_end_matches([' ', '(', '*']);
-    let clause = clause.strip_suffix(" option").unwrap_or(clause);
-    let verbs = [" choose", " pick", " select", " go with", " going with"];
-    let is_chosen =
-        verbs.iter().find_map(|verb| clause.strip_suffix(verb)).is_some_and(|subject| {
-            ["I", "I'd", "I'll", "I'm", "I would", "I will"].iter().any(|i| subject.ends_with(i))
-        });
-    let is_supposed = clause.ends_with("If") || clause.ends_with(" if");
-    is_chosen || !is_supposed && endorses(reply.after(ballot.with_option_text(mention)))
-}
-
-/// A reply that opens with its choice, and is not going through the options one by one.
-fn up_front<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
-    let selection = opening(ballot, text).filter(|it| it.stance != Stance::Denied)?;
-    let after = ballot.reply.after(selection.text);
-    let stands_alone = !after.lines().next().unwrap_or_default().contains(char::is_alphanumeric);
-    let mut others = ballot.mentions(text).filter(|other| !selection.value.contains(other.letter));
-    let is_survey = others.any(|other| match stands_alone {
-        true => other.heads_line(ballot.reply) && other.ends_line(ballot.reply),
-        false => {
-            (other.is_marked || other.heads_line(ballot.reply)) && !ballot.reply.denies(other.text)
-        }
-    });
-    let is_subject = after.strip_prefix(' ').is_some_and(|rest| {
-        words(rest).next().is_some_and(|word| !matches!(word, "because" | "since" | "as"))
-            && rest.starts_with(char::is_lowercase)
-    });
-    (!is_survey && !is_subject).then_some(selection)
-}
-
 /// What a concluding sentence settles on: "The closest is (F)", "So it must be B", "It is Paris".
-fn closing<'a>(ballot: Ballot<'a>, sentence: &'a str) -> Option<Selection<'a>> {
+pub(crate) fn closing<'a>(ballot: Ballot<'a>, sentence: &'a str) -> Option<Selection<'a>> {
     let Ballot { reply, options } = ballot;
-    let is_bare_choice = |mention: &Mention| {
-        let before = reply.before(mention.text).trim_end_matches([' ', '*', '$']);
-        // After a number, a letter is a unit.
-        mention.ends_line(reply)
-            && !before.ends_with(|c: char| c.is_ascii_digit() || "=}/".contains(c))
-    };
-    let mut candidates = ballot.mentions(sentence).filter(|mention| {
-        let is_capital = mention.text.starts_with(char::is_uppercase);
-        // A last line such as "D) Madrid" may be the end of a list of all the options.
-        let is_listed = mention.heads_line(reply) && follows_a_listed_option(ballot, sentence);
-        is_capital
-            && (mention.is_marked || is_bare_choice(mention))
-            && !is_listed
-            && !reply.denies(mention.text)
+    // A last line such as "D) Madrid" may be the end of a list of all the options.
+    let ends_a_list = follows_a_listed_option(ballot, sentence);
+    let mut candidates = ballot.mentions(sentence).filter(|&mention| {
+        can_conclude(reply, mention) && !(ends_a_list && mention.heads_line(reply))
     });
     let Some(first) = candidates.next() else {
         return options.closing(sentence).map(|(letter, name)| ballot.single(letter, name));
@@ -137,6 +76,19 @@ fn closing<'a>(ballot: Ballot<'a>, sentence: &'a str) -> Option<Selection<'a>> {
     Some(selection)
 }
 
+/// Whether `mention` reads as a choice with no marker to say so, and not as a unit or a variable.
+fn can_conclude(reply: &Reply, mention: Mention) -> bool {
+    let before = reply.before(mention.text).trim_end_matches([' ', '*', '$']);
+    let after = first_sentence(reply.after(mention.text));
+    let is_in_formula = after.contains(['=', '\\', '^'])
+        || before.ends_with(|c: char| c.is_ascii_digit() || matches!(c, '=' | '}' | '/'));
+    mention.text.starts_with(char::is_uppercase)
+        && (mention.is_marked || mention.ends_line(reply))
+        && !is_in_formula
+        && !reply.denies(mention.text)
+        && !after.trim_start_matches([')', '*']).starts_with(" is not")
+}
+
 /// "Paris (B)": a letter in parentheses that ends the sentence.
 fn parenthesised<'a>(ballot: Ballot<'a>, sentence: &'a str) -> Option<Selection<'a>> {
     closing(ballot, sentence).filter(|_| sentence.trim_end_matches(['*', ' ', '\r']).ends_with(')'))
@@ -148,5 +100,5 @@ fn follows_a_listed_option<'a>(ballot: Ballot<'a>, line: &'a str) -> bool {
 }
 
 fn line_head<'a>(ballot: Ballot<'a>, line: &'a str) -> Option<Mention<'a>> {
-    ballot.mentions(line).next().filter(|mention| mention.heads_line(ballot.reply))
+    ballot.mentions(line).next().filter(|mention| mention.is_label(ballot.reply))
 }

@@ -6,6 +6,7 @@ mod letters;
 mod mention;
 mod options;
 mod selection;
+mod unmarked;
 
 #[cfg(test)]
 mod tests;
@@ -40,7 +41,9 @@ fn grade(config: &Config, sample: &Sample) -> Result<Verdict> {
     let options = Options::of(&sample.input);
     let expected = key::read(sample.answer_key()?, &options, config.first_index)?;
     let reply = Reply::new(&sample.output);
-    let Some(answer) = answer::find(Ballot { reply: &reply, options: &options }) else {
+    let ballot = Ballot { reply: &reply, options: &options };
+    let stated = |statement| answer::stated(ballot, statement);
+    let Some(answer) = reply.final_claim(stated, || unmarked::find(ballot)) else {
         return Ok(Verdict::fail(if reply.is_only_reasoning() {
             "the output has reasoning but no answer"
         } else {

@@ -21,7 +21,14 @@ pub(crate) struct Mention<'a> {
 impl Mention<'_> {
     /// Whether it opens a line, as when the options are gone through one by one.
     pub(crate) fn heads_line(&self, reply: &Reply) -> bool {
-        ends_at_line_start(reply.before(self.text))
+        let before = reply.before(self.text);
+        ends_at_line_start(before.strip_suffix("Option ").unwrap_or(before))
+    }
+
+    /// Whether it is written as a list's label: `B.`, `B)`, `B:`, or alone on its line.
+    pub(crate) fn is_label(&self, reply: &Reply) -> bool {
+        self.heads_line(reply)
+            && (reply.after(self.text).starts_with(['.', ')', ':', '*']) || self.ends_line(reply))
     }
 
     /// Whether no word follows it on its line.
@@ -74,6 +81,7 @@ fn is_part_of_more(before: &str, after: &str) -> bool {
     joined_before.ends_with(in_word) && !follows_verb
         || joined_after.starts_with(in_word)
         || before.ends_with(['\\', '°', '^', '<'])
+        || before.ends_with("_{")
         || after.starts_with(['^', '+'])
         || after.trim_start_matches(' ').starts_with('=')
 }

@@ -1,12 +1,15 @@
 //! Grows one mention into all that is chosen with it: "A, C and D", or "A or B".
 
-use gradebox_extract::text::first_sentence;
+use gradebox_extract::text::{first_sentence, head};
 use gradebox_extract::wording::{Link, link};
 use gradebox_extract::{Claim, Reply, Stance};
 
 use crate::letters::Letters;
 use crate::mention::{Mention, mentions};
 use crate::options::Options;
+
+/// How many bytes of a statement, or at either end of a reply, are searched for a choice.
+pub(crate) const PASSAGE: usize = 4096;
 
 pub(crate) type Selection<'a> = Claim<'a, Letters>;
 
@@ -60,7 +63,7 @@ impl<'a> Ballot<'a> {
         // In "B, and C is too large" the second letter starts a remark.
         let remark =
             first_sentence(self.reply.after(next.text)).trim_start_matches([')', '*', ' ']);
-        let starts_remark = ["is ", "was ", "would ", "does ", "has ", "can"]
+        let starts_remark = ["is ", "was ", "would ", "does ", "has ", "being ", "can"]
             .iter()
             .any(|verb| remark.starts_with(verb));
         (link == Link::Or || !starts_remark).then_some((next, link))
@@ -85,7 +88,7 @@ impl<'a> Ballot<'a> {
 
     /// The letter, with its option's text if that follows: the `B) Paris` of `(B) Paris`.
     pub(crate) fn with_option_text(self, mention: Mention<'a>) -> &'a str {
-        let text = self.reply.rest(mention.text);
+        let text = head(self.reply.rest(mention.text), PASSAGE);
         let unlabelled = text.trim_start_matches([')', '.', ':', '*', ' ']);
         let rest = self.options.strip(mention.letter, unlabelled).unwrap_or(text);
         self.reply.covering(mention.text, &rest[..0])

@@ -74,6 +74,9 @@ fn unmarked_letters() {
             ("B", "I would choose B. A is too small."),
             ("B", "(A) is wrong. That leaves (B)."),
             ("B", "答案是B。"),
+            ("B", "B) 11\n\nTen is even, so (A) does not fit."),
+            ("B", "A) 10 is close.\n\nBut it has to be (B)."),
+            ("B", "The prime is **B. 11**.\n\nAsk me more!"),
             ("F", "We get 80.36.\n\nIt is closest to (F)."),
             ("A, C", "A and C are correct."),
         ],
@@ -121,8 +124,12 @@ fn what_does_not_commit_earns_nothing() {
         "A\nB",
         "(A) Rome (B) Paris",
         "A good question.",
+        "(a) The power is 5 W, and",
         "B is the magnetic field, so we need",
         "The current is 5 A.",
+        "So the ratio is [A]/2 = 1 + log",
+        "- Option A: too small\n- Option B: too",
+        "Option B is not plausible.",
         "<think>The answer is B",
     ] {
         for key in [r#""A""#, r#""B""#] {

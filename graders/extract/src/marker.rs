@@ -1,8 +1,8 @@
 //! The ways in which a final answer is announced.
 
 use crate::text::{
-    ends_at_line_start, head, is_one_of, last_sentence, strip_any, strip_phrase,
-    strip_prefix_ignore_case, tail, words,
+    ends_at_line_start, head, is_one_of, strip_any, strip_phrase, strip_prefix_ignore_case, tail,
+    words,
 };
 
 /// How far a marker's own wording may reach, in bytes.
@@ -97,25 +97,37 @@ fn announcement<'a>(before: &str, here: &'a str) -> Option<(Opening, &'a str)> {
     let answer = strip_phrase(here, &["answer", "answers"]);
     let rest =
         answer.or_else(|| strip_phrase(here, &["option", "options", "choice", "choices"]))?;
-    let clause = last_sentence(before).rsplit([',', ':', ';']).next().unwrap_or_default();
-    let adjective = words(clause).next_back().unwrap_or_default();
-    let is_chosen = is_one_of(adjective, &["correct", "right", "best", "closest", "final", "my"]);
-    if answer.is_none() && !is_chosen || only_discusses(clause) {
-        return None;
-    }
-
     let rest = rest.trim_start_matches([' ', '*', '_']);
-    let is_heading = rest.starts_with(['\r', '\n'])
-        && words(last_sentence(before)).count() == usize::from(is_chosen);
-    // A lower-case `answer = …` is a line of code.
-    let equals = || rest.strip_prefix('=').filter(|_| here.starts_with('A'));
-    let (marker, rest) = match rest.strip_prefix([':', '：']).or_else(equals) {
-        Some(rest) => (Marker::Label, rest),
+    let is_heading = rest.starts_with(['\r', '\n']);
+    // In lower case these are code or prose: `answer = a * b`.
+    let sign = || strip_any(rest, &["=", "- ", "– ", "— "]).filter(|_| here.starts_with('A'));
+    let (marker, value) = match rest.strip_prefix([':', '：']).or_else(sign) {
+        Some(value) => (Marker::Label, value),
         None if is_heading => (Marker::Label, rest),
         None => (Marker::Phrase, after_verb(rest)?),
     };
+
+    let clause = after_last(before, b".!?\n,:;");
+    let adjective = words(clause).next_back().unwrap_or_default();
+    let is_chosen = is_one_of(adjective, &["correct", "right", "best", "closest", "final", "my"]);
+    let is_hypothetical = strip_phrase(rest, &["would"]).is_some()
+        && after_last(before, b".!?\n").split(' ').any(|word| word.eq_ignore_ascii_case("if"));
+    let ends_a_sentence = is_heading && words(clause).nth_back(usize::from(is_chosen)).is_some();
+    if answer.is_none() && !is_chosen
+        || is_hypothetical
+        || ends_a_sentence
+        || only_discusses(clause)
+    {
+        return None;
+    }
     let is_final = adjective.eq_ignore_ascii_case("final");
-    Some((Opening::Prose(if is_final { Marker::Final } else { marker }), rest))
+    Some((Opening::Prose(if is_final { Marker::Final } else { marker }), value))
+}
+
+/// What follows the last of the ASCII `stops`. It goes by bytes, as it runs for every "answer".
+fn after_last<'a>(text: &'a str, stops: &[u8]) -> &'a str {
+    let is_stop = |byte: u8| byte < b'A' && stops.contains(&byte);
+    &text[text.bytes().rposition(is_stop).map_or(0, |at| at + 1)..]
 }
 
 /// Whether the words before "answer" show that it is being talked about, not given.
@@ -130,8 +142,18 @@ fn only_discusses(clause: &str) -> bool {
 
 /// What follows the verb of "answer is" or "answer to the question should be".
 fn after_verb(rest: &str) -> Option<&str> {
-    const VERBS: &[&str] =
-        &["is", "are", "should be", "must be", "would be", "will be", "seems to be", "remains"];
+    const VERBS: &[&str] = &[
+        "is",
+        "are",
+        "should be",
+        "must be",
+        "would be",
+        "will be",
+        "has to be",
+        "must therefore be",
+        "seems to be",
+        "remains",
+    ];
     let rest = strip_phrase(rest, VERBS).or_else(|| {
         let aside = strip_phrase(rest, &["to", "here"])?;
         let spaces = head(aside, REACH / 2).char_indices();

@@ -30,7 +30,7 @@ pub(crate) fn blank_out(output: &str) -> Cow<'_, str> {
     let mut blank = 0;
     let mut awaited = None;
     for (at, _) in output.match_indices(['<', '[']) {
-        if at < reply.len() {
+        if at < reply.len() || !could_be_a_delimiter(&output.as_bytes()[at..]) {
             continue;
         }
         let starts_with = |tag| strip_prefix_ignore_case(&output[at..], tag).is_some();
@@ -55,6 +55,12 @@ pub(crate) fn blank_out(output: &str) -> Cow<'_, str> {
         None => reply.push_str(&output[reply.len()..]),
     }
     Cow::Owned(reply)
+}
+
+/// A quick test that spares a flood of brackets the search through [`DELIMITERS`].
+fn could_be_a_delimiter(text: &[u8]) -> bool {
+    let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || matches!(byte, b'/' | b'|' | b':');
+    text.get(1..6).is_some_and(|name| name.iter().all(is_in_name))
 }
 
 fn pad(reply: &mut String, length: usize) {

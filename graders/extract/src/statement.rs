@@ -19,7 +19,7 @@ pub struct Statement<'a> {
 
 /// The statements in `text`, last first.
 ///
-/// Each stops at the next marker, so the innermost of nested markers wins and no byte is read twice.
+/// Each stops at the next marker, so the innermost of nested markers wins and none overlap.
 pub(crate) fn find(text: &str) -> Vec<Statement<'_>> {
     let mut markers = VecDeque::new();
     let mut at = 0;

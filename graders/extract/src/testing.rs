@@ -2,12 +2,13 @@
 
 #[rustfmt::skip]
 const FRAGMENTS: &[&str] = &[
-    "<think>", "</think>", "<answer>", "</answer>", "<", "\\boxed{", "\\boxed ", "\\text{", "\\frac",
-    "\\frac{1}{2}", "\\sqrt{", "\\", "{", "}", "{,}", "[", "]", "(", ")", "####", "#", "A:", "B:",
-    "Answer:", "answer to ", "the answer is ", "final answer\n", "\"answer\":", "\"", "'", "**", "_",
-    "$", "`", " or ", " and ", " not ", " is wrong", " is correct", "option ", "A", "B", "I", "a",
-    "(C)", "0", "1", "7", "000", "1e999999999", " million", "×10^", "^", "e", "%", "-", "−", "/", "=",
-    ".", ". ", ",", ":", " ", "\n", "\n\n", "\r\n", "½", "é", "\u{301}", "İ", "ß", "。", "🦀", "\0",
+    "<think>", "</think>", "<answer>", "</answer>", "<", "\\boxed{", "\\boxed ", "\\text{",
+    "\\frac", "\\frac{1}{2}", "\\sqrt{", "\\", "{", "}", "{,}", "[", "]", "(", ")", "####", "#",
+    "A:", "B:", "Answer:", "answer to ", "the answer is ", "final answer\n", "\"answer\":", "\"",
+    "'", "**", "_", "$", "`", " or ", " and ", " not ", " is wrong", " is correct", "option ", "A",
+    "B", "I", "a", "(C)", "0", "1", "7", "000", "1e999999999", " million", "×10^", "^", "e", "%",
+    "-", "−", "/", "=", ".", ". ", ",", ":", " ", "\n", "\n\n", "\r\n", "½", "é", "\u{301}", "İ",
+    "ß", "。", "🦀", "\0",
 ];
 
 /// Short jumbles of the things that graders look for, the same on every call.

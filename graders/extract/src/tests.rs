@@ -49,6 +49,8 @@ fn the_last_statement_comes_first() {
         ("If the answer is x, we are done.", None),
         ("Let me check the answer: x", None),
         ("answer = a * b", None),
+        ("Answer - x", Some("x")),
+        ("The answer is x.\n\nIf it rained, the answer would be y.", Some("x")),
     ] {
         let reply = Reply::new(output);
         let found = reply.statements().first().map(|statement| undecorate(statement.text));
@@ -87,6 +89,8 @@ fn links() {
         (", not ", None),
         (" or more, so the answer is ", None),
         (". And ", None),
+        (", or 82%. The answer is ", None),
+        (" eggs, so the answer is possibly ", None),
     ] {
         assert_eq!(link(gap), expected, "{gap:?}");
     }

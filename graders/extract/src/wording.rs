@@ -13,6 +13,8 @@ const FILLERS: &[&str] = &[
     "thus", "to",
 ];
 
+const DOUBTS: &[&str] = &["maybe", "perhaps", "possibly"];
+
 const NEGATIONS: &[&str] = &["not", "never", "cannot", "neither", "nor"];
 
 /// How many words, such as a unit, may stand between a value and "or".
@@ -29,19 +31,19 @@ pub enum Link {
 
 /// How two values with `gap` between them are tied, if they are.
 pub fn link(gap: &str) -> Option<Link> {
-    let mut backwards = words(gap).rev();
-    let mut doubtful = false;
-    let conjunction = backwards.find(|word| {
-        doubtful |= is_one_of(word, &["maybe", "perhaps", "possibly"]);
-        !is_one_of(word, FILLERS)
-    });
-    if conjunction.is_some_and(|word| word.eq_ignore_ascii_case("or")) {
-        return (backwards.count() <= WORDS_BEFORE_OR).then_some(Link::Or);
+    let mut backwards = words(gap).rev().skip_while(|word| is_one_of(word, FILLERS));
+    let conjunction = backwards.next().unwrap_or_default();
+    let is_near = backwards.count() <= WORDS_BEFORE_OR;
+    if conjunction.eq_ignore_ascii_case("or") {
+        let is_in_sentence = words(last_sentence(gap)).any(|word| word == conjunction);
+        let stands_alone = words(gap).eq([conjunction]) && !gap.contains(char::is_numeric);
+        return (is_near && (is_in_sentence || stands_alone)).then_some(Link::Or);
     }
     if spans_sentences(gap) {
         return None;
     }
-    if doubtful && backwards.count() <= WORDS_BEFORE_OR {
+    let after_comma = gap.split_once([',', '(']).map_or("", |(_, rest)| rest.trim_start());
+    if is_near && strip_phrase(after_comma, DOUBTS).is_some() && is_lead_in(after_comma) {
         return Some(Link::Or);
     }
     let only_joins = words(gap).all(|word| is_one_of(word, &["and", "option", "choice"]));

@@ -5,7 +5,7 @@ use gradebox_extract::wording::{Link, link, starts_with_or};
 use gradebox_extract::{Marker, Reply, layers};
 
 /// The longest marked answer that is compared, in bytes. Each reading of it is normalised.
-const MAX_LENGTH: usize = 64 * 1024;
+const MAX_LENGTH: usize = 8 * 1024;
 
 /// The ways to read the last marked answer, from the fullest to the barest.
 ///

@@ -2,7 +2,9 @@
 
 use std::collections::VecDeque;
 
-use gradebox_extract::text::{first_sentence, spans_sentences, strip_phrase, words};
+use gradebox_extract::text::{
+    first_sentence, head, is_one_of, spans_sentences, strip_phrase, words,
+};
 use gradebox_extract::wording::is_lead_in;
 use gradebox_extract::{Claim, Marker, Reply, Stance, Statement, undecorate};
 
@@ -16,17 +18,35 @@ use crate::spelled;
 /// How many numbers of one passage are weighed against each other.
 const MAX_NUMBERS: usize = 32;
 
+/// How many bytes of a statement, or up to the last digit of a reply, are searched.
+const PASSAGE: usize = 32 * 1024;
+
 /// Its value is `None` if it is an expression, or too absurd to compute.
 pub(crate) type Answer<'a> = Claim<'a, Option<Quantity>>;
 
 pub(crate) fn find<'a>(reply: &'a Reply) -> Option<Answer<'a>> {
-    reply.final_claim(
-        |statement| stated(reply, statement),
-        || concluding(reply, reply.text()).or_else(|| in_words(reply, reply.text())),
-    )
+    reply.final_claim(|statement| stated(reply, statement), || unmarked(reply))
+}
+
+fn unmarked<'a>(reply: &'a Reply) -> Option<Answer<'a>> {
+    let text = reply.text().trim();
+    let last_digit = text.rfind(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
+    let start = text.floor_char_boundary(last_digit.saturating_sub(PASSAGE));
+    up_front(reply, head(text, PASSAGE))
+        .or_else(|| concluding(reply, head(&text[start..], 2 * PASSAGE)))
+        .or_else(|| in_words(reply, text))
+}
+
+/// A first line that is just a number, with its explanation below.
+fn up_front<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
+    let (line, below) = text.split_once('\n')?;
+    let headings = ["explanation", "reasoning", "solution", "because", "here's", "why"];
+    let is_explained = words(below).next().is_some_and(|word| is_one_of(word, &headings));
+    leading(reply, line).filter(|_| is_explained && words(line).next().is_none())
 }
 
 fn stated<'a>(reply: &'a Reply, Statement { text, marker }: Statement<'a>) -> Option<Answer<'a>> {
+    let text = head(text, PASSAGE);
     let text = if marker == Marker::Enclosure { text } else { first_sentence(text) };
     let Some(first) = numbers(text).next() else { return in_words(reply, text) };
     if opens_numbered_steps(reply, text) {
@@ -40,12 +60,22 @@ fn stated<'a>(reply: &'a Reply, Statement { text, marker }: Statement<'a>) -> Op
     let sentence_is_the_answer = match marker {
         Marker::Enclosure | Marker::Final => true,
         Marker::Label => {
-            let opens_reply = words(&reply.text()[..reply.span(text).start]).nth(1).is_none();
+            let opens_reply = reply.before(text).trim().len() <= "### **Answer:**".len();
             !opens_reply && !reply.rest(text).contains('=')
         }
         Marker::Phrase => strip_phrase(text, &["that", "between"]).is_some(),
     };
-    concluding(reply, text).filter(|_| sentence_is_the_answer)
+    concluding(reply, text).filter(|_| sentence_is_the_answer && !repeats_a_box(reply, text))
+}
+
+/// Whether `sentence` only puts into words the number that was boxed just before it.
+fn repeats_a_box(reply: &Reply, sentence: &str) -> bool {
+    let content = reply.before(sentence).rsplit_once("\\boxed{").map(|(_, content)| content);
+    content.and_then(|content| numbers(content).next()).is_some_and(|boxed| {
+        numbers(sentence)
+            .find(|number| number.text == boxed.text)
+            .is_some_and(|number| !reply.denies(number.text))
+    })
 }
 
 /// Whether `text` is just the `1` of a numbered solution under "Answer:".

@@ -1,7 +1,9 @@
 //! What the text around a number does to it.
 
 use gradebox_extract::Reply;
-use gradebox_extract::text::{is_one_of, last_sentence, spans_sentences, strip_any, words};
+use gradebox_extract::text::{
+    first_sentence, is_one_of, last_sentence, spans_sentences, strip_any, words,
+};
 use gradebox_extract::wording::{Link, link};
 
 use crate::exact::Exact;
@@ -76,9 +78,11 @@ pub(crate) fn rival<'a>(
     let are_rivals = |first: Literal, second: Literal, listed: bool| {
         let gap = reply.between(first.text, second.text);
         let opener = words(reply.before(first.text)).next_back().unwrap_or_default();
+        // In "18, 2 more than before" the second number starts a remark.
+        let starts_remark = words(first_sentence(reply.after(second.text))).nth(1).is_some();
         let offered = match link(gap) {
             Some(Link::Or) => true,
-            Some(Link::And) => listed || opener.eq_ignore_ascii_case("between"),
+            Some(Link::And) => listed && !starts_remark || opener.eq_ignore_ascii_case("between"),
             None => listed && gap.trim() == "to",
         };
         offered && !restates(reply, first, second)
@@ -90,7 +94,7 @@ pub(crate) fn rival<'a>(
         .or(previous.filter(|&previous| are_rivals(previous, number, is_boxed(previous))))
 }
 
-/// Whether `second` is `first` in other terms: "1/2 or 50%", "1/3 or 0.33", "2 hours or 120 minutes".
+/// Whether `second` is `first` in other terms: "1/3 or 0.33", "2 hours or 120 minutes".
 fn restates(reply: &Reply, first: Literal, second: Literal) -> bool {
     let unit = |number: Literal| {
         let word = words(reply.after(number.text)).next().map(|word| word.trim_end_matches('s'));

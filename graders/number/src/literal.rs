@@ -117,6 +117,7 @@ fn latex_argument(text: &str) -> Option<(&str, &str)> {
 fn decimal(text: &str) -> Option<(&str, &str)> {
     let (leading, mut rest) = digits(text);
     if (1..=3).contains(&leading.len()) && !leading.starts_with('0') {
+        rest = skip_lakhs(rest);
         while let Some((group, after)) = strip_any(rest, GROUP_SEPARATORS).map(digits)
             && group.len() == 3
         {
@@ -129,6 +130,19 @@ fn decimal(text: &str) -> Option<(&str, &str)> {
         rest = after;
     }
     (rest.len() < text.len()).then(|| (consumed(text, rest), rest))
+}
+
+/// Passes over the two-digit groups of Indian notation, as in `1,23,45,678`.
+fn skip_lakhs(text: &str) -> &str {
+    let mut rest = text;
+    for _ in 0..4 {
+        match rest.strip_prefix(',').map(digits) {
+            Some((group, after)) if group.len() == 2 => rest = after,
+            Some((group, _)) if group.len() == 3 => return rest,
+            _ => break,
+        }
+    }
+    text
 }
 
 /// `e-3` or ` × 10^{-3}`.

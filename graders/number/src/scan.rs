@@ -74,6 +74,9 @@ fn minus_length(before: &str) -> Option<usize> {
     if let Some(stem) = ["negative ", "Negative "].iter().find_map(|word| bare.strip_suffix(word)) {
         return Some(before.len() - stem.len());
     }
+    if bare.ends_with("is minus ") {
+        return Some(before.len() - bare.len() + "minus ".len());
+    }
     let unspaced = bare.strip_suffix(' ');
     let stem = unspaced.unwrap_or(bare).strip_suffix(['-', '−', '–', '－'])?;
     let previous = stem.trim_end_matches(' ');
