@@ -1,2 +1,54 @@
-//! x
-fn main(){}
+//! The `gradebox` command: arguments in, text out. The work is the library's.
+
+mod args;
+mod card;
+mod commands;
+mod progress;
+mod summary;
+mod table;
+mod terminal;
+
+use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::{Args, Command, PluginCommand};
+use crate::commands::{Exit, Failure, Outcome};
+
+fn main() -> ExitCode {
+    let args = Args::parse();
+    if matches!(args.command, Command::Compile) {
+        return gradebox::serve_compilation();
+    }
+    // A reader that leaves early, as `head` does, must not change the exit status.
+    let mut out = BufWriter::new(terminal::Stdout::new());
+    let outcome = run(args, &mut out).and_then(|exit| Ok(out.flush().map(|()| exit)?));
+    ExitCode::from(match outcome {
+        Ok(exit) => exit,
+        Err(Failure::Refused(error)) => {
+            terminal::error(&error);
+            Exit::BadInput
+        }
+        Err(Failure::Printing(cause)) => {
+            terminal::error(&gradebox::Error::io("write to", "standard output".as_ref(), &cause));
+            Exit::BadInput
+        }
+    } as u8)
+}
+
+fn run(args: Args, out: &mut impl io::Write) -> Outcome {
+    let shared = &args.shared;
+    match args.command {
+        Command::Init { dir } => commands::init(&dir, shared, out),
+        Command::Lock { suite } => commands::lock(&suite, shared, out),
+        Command::Grade(args) => commands::grade(args, shared, out),
+        Command::Verify(args) => commands::verify(args, shared, out),
+        Command::Show(args) => commands::show(args, shared, out),
+        Command::Plugin(PluginCommand::List) => commands::list(shared, out),
+        Command::Plugin(PluginCommand::Inspect { plugin }) => {
+            commands::inspect(&plugin, shared, out)
+        }
+        Command::Compile => unreachable!("`main` serves it"),
+    }
+}

@@ -1,1 +1,43 @@
-//! x
+//! Grades model outputs with frozen, sandboxed graders.
+//!
+//! ```
+//! use gradebox::{GradeOptions, Gradebox, Options};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let suite = folder.path();
+//! gradebox::init(suite)?;
+//! let gradebox = Gradebox::new(Options::default())?;
+//! let run = gradebox.grade(suite, &suite.join("outputs.jsonl"), &GradeOptions::default())?;
+//! println!("{} passed, with digest {}", run.record.summary.totals.pass, run.record.digest);
+//! assert!(gradebox.verify(run.path(), &Default::default())?.problems.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod attempt;
+mod flips;
+mod grade;
+mod host;
+mod init;
+mod inspect;
+mod locking;
+mod outputs;
+mod panel;
+mod pipeline;
+mod run;
+mod summary;
+mod tally;
+mod verify;
+
+pub use attempt::{Attempt, ErrorKind, Evidence, Grade, GradeError, Status, Usage};
+pub use flips::{Flip, Flips, GradeFlip};
+pub use grade::GradeOptions;
+pub use gradebox_sandbox::{Allocation, CONTRACT_VERSION, Compiler, serve_compilation};
+pub use gradebox_suite::{Case, Cases, Change, Digest, Error, Json, Lock, Place, Release, Result};
+pub use gradebox_suite::{Pin, standard_plugins};
+pub use host::{Event, Gradebox, Options};
+pub use init::init;
+pub use inspect::PluginInfo;
+pub use locking::{LockPolicy, Locked};
+pub use run::{Filter, Origin, Run, RunRecord};
+pub use summary::{Counts, GraderSummary, Peak, Summary};
+pub use verify::{Anchors, Verification};

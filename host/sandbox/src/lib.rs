@@ -1,1 +1,36 @@
-//! x
+//! Runs a plugin on one sample: confined, metered, and from a pristine state every time.
+//!
+//! [`Sandbox::load`] gives a [`Plugin`], [`Plugin::grader`] a [`Grader`], and [`Grader::grade`] an
+//! [`Outcome`]. This is the only crate that names wasmtime, and it knows nothing of suites.
+
+mod bindings;
+mod call;
+mod capability;
+mod compile;
+mod contract;
+mod engine;
+mod failure;
+mod grader;
+mod limits;
+mod link;
+mod plugin;
+mod slots;
+mod state;
+mod verdict;
+mod wasi;
+
+pub use call::{Outcome, Usage};
+pub use capability::{Access, Capability, FileEntry, FileView};
+pub use compile::{Compiler, Origin, serve_compilation};
+pub use contract::{CONTRACT_VERSION, Role};
+pub use engine::{Allocation, Options, Sandbox, THREAD_STACK};
+pub use failure::{Failure, FailureKind, LoadError};
+pub use grader::{Grader, Sample};
+pub use limits::Limits;
+pub use plugin::{Description, Plugin};
+pub use verdict::{Decision, Evidence, Verdict};
+
+/// The name and full version of the WebAssembly engine, on which fuel counts depend.
+pub fn engine_version() -> String {
+    format!("wasmtime {}", wasmtime_environ::VERSION)
+}

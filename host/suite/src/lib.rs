@@ -1,1 +1,37 @@
-//! x
+//! What a suite is made of: its manifest, cases, files and lock, and the outputs graded against it.
+//!
+//! Everything read here is untrusted, and every file of a suite or workspace is read through a
+//! [`Folder`], which nothing can lead out of. This crate runs no plugin.
+
+mod case;
+mod cases;
+mod digest;
+mod error;
+mod folder;
+mod json;
+mod lock;
+mod manifest;
+mod output;
+mod patterns;
+mod rows;
+mod rules;
+mod snapshot;
+mod source;
+mod suite;
+
+pub use case::Case;
+pub use cases::Cases;
+pub use digest::{Digest, Hasher};
+pub use error::{Error, Place, Result, nearest};
+pub use folder::Folder;
+pub use gradebox_released::Release;
+pub use json::Json;
+pub use lock::{Change, LOCK_FILE, Lock, LockedGrader, PluginPin};
+pub use manifest::{MANIFEST_FILE, Manifest};
+pub use output::{Output, OutputReader, Response};
+pub use patterns::Patterns;
+pub use rows::{Row, Rows};
+pub use rules::{Grant, Hidden, Limits, Rules, When};
+pub use snapshot::{Blobs, Pin, Pins};
+pub use source::{Code, Source, standard_plugins};
+pub use suite::{RUNS_FOLDER, Suite};

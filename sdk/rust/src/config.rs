@@ -21,13 +21,19 @@ pub struct NoConfig {}
 pub fn parse<C: DeserializeOwned>(json: &str) -> Result<C> {
     let mut unknown = None;
     let mut reader = serde_json::Deserializer::from_str(json);
-    let config = serde_ignored::deserialize(&mut reader, |path| {
+    let mut note = |path: serde_ignored::Path<'_>| {
         unknown.get_or_insert_with(|| path.to_string());
-    });
-    match unknown {
-        Some(key) => Err(format!("unknown key `{key}`").into()),
-        None => config.map_err(crate::json::without_position),
+    };
+    let config =
+        serde_path_to_error::deserialize(serde_ignored::Deserializer::new(&mut reader, &mut note));
+    if let Some(key) = unknown {
+        return Err(format!("unknown key `{key}`").into());
     }
+    config.map_err(|error| {
+        let key = error.path().to_string();
+        let cause = crate::json::without_position(error.into_inner());
+        if key == "." { cause } else { format!("`{key}`: {cause}").into() }
+    })
 }
 
 /// The JSON Schema that the plugin describes its config with. Doc comments become descriptions.

@@ -54,7 +54,9 @@ impl<T: Defined<Draw, Case>> generating::Guest for T {
 
     fn generate(seed: u64, index: u32) -> Result<String, String> {
         let draw = Draw { seed, index, host: Host };
-        GENERATE.with_borrow(|generate| call(generate.as_ref(), &draw)).map(|case| Json::new(case).0)
+        GENERATE
+            .with_borrow(|generate| call(generate.as_ref(), &draw))
+            .map(|case| Json::new(case).0)
     }
 }
 

@@ -1,0 +1,150 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Parser, Subcommand};
+use gradebox::{Digest, Status};
+
+const EXIT_STATUS: &str = "\
+Exit status:
+  0  done, however low the score
+  1  a check said no
+  2  bad usage or input, or a stale lock
+  3  done, but some grades are errors or could not be reproduced here";
+
+/// Grades model outputs with frozen, sandboxed graders.
+#[derive(Parser)]
+#[command(name = "gradebox", version, after_help = EXIT_STATUS, max_term_width = 100)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    #[command(flatten)]
+    pub(crate) shared: Shared,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Shared options")]
+pub(crate) struct Shared {
+    /// Print one JSON object instead of text
+    #[arg(long, global = true)]
+    pub(crate) json: bool,
+    /// How many outputs to grade at once [default: one for each core]
+    #[arg(long, short, global = true, value_name = "N", value_parser = jobs)]
+    pub(crate) jobs: Option<NonZeroUsize>,
+    /// Take each grade's memory from the system instead of a pool: slower, with the same verdicts
+    #[arg(long, global = true, hide_short_help = true)]
+    pub(crate) no_pool: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Write a small suite that runs
+    Init {
+        /// Where to write it
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Freeze a suite's graders, cases and files as a revision
+    Lock {
+        /// The suite's folder, or its suite.toml
+        #[arg(default_value = ".")]
+        suite: PathBuf,
+    },
+    /// Grade saved outputs
+    Grade(Grade),
+    /// Check every digest of a run, and grade it again offline
+    Verify(Verify),
+    /// Read a run's outputs beside their verdicts
+    Show(Show),
+    /// List and inspect plugins
+    #[command(subcommand)]
+    Plugin(PluginCommand),
+    /// The child process in which a stranger's plugin is compiled
+    #[command(name = COMPILE_COMMAND, hide = true)]
+    Compile,
+}
+
+pub(crate) const COMPILE_COMMAND: &str = "internal-compile";
+
+#[derive(clap::Args)]
+pub(crate) struct Grade {
+    /// The suite's folder, or its suite.toml
+    pub(crate) suite: PathBuf,
+    /// A file of outputs, `-` for JSON Lines on standard input, or an earlier run
+    pub(crate) outputs: PathBuf,
+    /// A new or empty folder for the run [default: a new one in the suite's runs/]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Grade without checking or writing the lock, and mark the run as a draft
+    #[arg(long, conflicts_with = "locked")]
+    pub(crate) draft: bool,
+    /// Refuse a suite that has no lock, instead of writing one
+    #[arg(long)]
+    pub(crate) locked: bool,
+    /// Leave out cases that have no output, instead of counting them as errors
+    #[arg(long)]
+    pub(crate) partial: bool,
+    /// Also print the verdicts that differ from this run's
+    #[arg(long, value_name = "RUN")]
+    pub(crate) against: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Verify {
+    /// The run's folder, or a suite's for its newest run
+    pub(crate) run: PathBuf,
+    /// Also require that the run is of this suite, as it now is
+    #[arg(long)]
+    pub(crate) suite: Option<PathBuf>,
+    /// Also require this result digest
+    #[arg(long)]
+    pub(crate) digest: Option<Digest>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Show {
+    /// The run's folder, or a suite's for its newest run
+    pub(crate) run: PathBuf,
+    /// Only results with this status; with --grader, that grader's status
+    #[arg(long, value_delimiter = ',', value_parser = status())]
+    pub(crate) status: Vec<Status>,
+    /// Only cases with this tag
+    #[arg(long)]
+    pub(crate) tag: Vec<String>,
+    /// Only this grader's grades
+    #[arg(long, value_name = "NAME")]
+    pub(crate) grader: Vec<String>,
+    /// Only this case, in full
+    #[arg(long, value_name = "ID")]
+    pub(crate) case: Vec<String>,
+    /// The most results to print, or 0 for all [default: 20, or all with --json]
+    #[arg(long, short = 'n', value_name = "N")]
+    pub(crate) limit: Option<usize>,
+    /// Print long texts whole, and transcripts and workspaces too
+    #[arg(long)]
+    pub(crate) full: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum PluginCommand {
+    /// List the standard plugins
+    List,
+    /// Show a plugin's version, digest, capabilities and settings
+    Inspect {
+        /// A standard plugin, such as std/number@1, or a file
+        plugin: String,
+    },
+}
+
+fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|jobs: &NonZeroUsize| jobs.get() <= 1024)
+        .ok_or("give a number from 1 to 1024")
+}
+
+fn status() -> impl TypedValueParser<Value = Status> {
+    PossibleValuesParser::new(Status::ALL.map(Status::as_str)).try_map(|name| {
+        Status::ALL.into_iter().find(|status| status.as_str() == name).ok_or("no such status")
+    })
+}

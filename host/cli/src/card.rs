@@ -1,0 +1,115 @@
+//! One result, laid out to be read: the output beside each grader's reason.
+
+use std::io::{self, Write};
+
+use bytesize::ByteSize;
+use gradebox::{Attempt, Case, Evidence, Grade};
+
+use crate::summary::metric;
+use crate::terminal::{self, BOLD, DIM, paint, plain};
+
+const LABEL_WIDTH: usize = 10;
+
+/// A long text keeps its start, and more of its end, where the answer usually is.
+const HEAD_BYTES: usize = 200;
+const TAIL_BYTES: usize = 400;
+
+pub(crate) struct Card<'a, W> {
+    pub(crate) out: &'a mut W,
+    /// Whether to leave nothing out.
+    pub(crate) full: bool,
+}
+
+impl<W: Write> Card<'_, W> {
+    pub(crate) fn result(&mut self, attempt: &Attempt, case: &Case) -> io::Result<()> {
+        let mut facts = vec![format!("trial {}", attempt.trial)];
+        facts.extend(attempt.score.map(|score| format!("score {score:.3}")));
+        facts.extend(case.tags.iter().map(|tag| format!("#{}", plain(tag))));
+        let (status, id) = (terminal::status(attempt.status), paint(BOLD, plain(&case.id)));
+        writeln!(self.out, "{status} {id}  {}", paint(DIM, facts.join("  ")))?;
+        self.field("input", &case.input.text())?;
+        if let Some(expected) = &case.expected {
+            self.field("expected", &expected.text())?;
+        }
+        if self.full {
+            for (index, message) in attempt.transcript.iter().enumerate() {
+                self.field(&format!("message {index}"), message.as_str())?;
+            }
+            for (path, pin) in attempt.workspace.iter().flatten() {
+                self.field("file", &format!("{path}  {pin}"))?;
+            }
+        }
+        match attempt.output.as_deref() {
+            None => self.line("output", &paint(DIM, "(missing)"))?,
+            Some("") => self.line("output", &paint(DIM, "(empty)"))?,
+            Some(output) => self.field("output", output)?,
+        }
+        attempt.grades.iter().try_for_each(|(name, grade)| self.grade(name, grade))
+    }
+
+    pub(crate) fn grade(&mut self, name: &str, grade: &Grade) -> io::Result<()> {
+        let mut verdict = terminal::status(grade.status);
+        if let Some(error) = &grade.error {
+            verdict += &format!(" ({})", error.kind);
+        }
+        if let Some(score) = grade.score.filter(|score| *score != 0.0 && *score != 1.0) {
+            verdict += &format!(" {score:.3}");
+        }
+        writeln!(self.out, "  {}: {verdict}", paint(BOLD, plain(name)))?;
+        self.field("  reason", grade.explanation())?;
+        self.field("  answer", grade.answer.as_deref().unwrap_or_default())?;
+        let metrics: Vec<_> =
+            grade.metrics.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        self.field("  metrics", &metrics.join(", "))?;
+        self.field("  log", &grade.log)?;
+        if !self.full {
+            return Ok(());
+        }
+        self.field(
+            "  evidence",
+            &grade.evidence.iter().map(evidence).collect::<Vec<_>>().join(", "),
+        )?;
+        let used = grade.usage.map(|usage| {
+            format!(
+                "{} of {} fuel, {} of memory",
+                metric(usage.fuel),
+                metric(usage.fuel_limit),
+                ByteSize(usage.memory)
+            )
+        });
+        self.field("  used", &used.unwrap_or_default())
+    }
+
+    /// Every line is indented, so that no text can pose as a result of its own.
+    fn field(&mut self, mut label: &str, text: &str) -> io::Result<()> {
+        let (head, tail) = match text.len() {
+            length if self.full || length <= 2 * HEAD_BYTES + TAIL_BYTES => (text, ""),
+            length => (
+                &text[..text.floor_char_boundary(HEAD_BYTES)],
+                &text[text.ceil_char_boundary(length - TAIL_BYTES)..],
+            ),
+        };
+        let skipped = text.len() - head.len() - tail.len();
+        let gap = (skipped > 0)
+            .then(|| paint(DIM, format!("[{skipped} bytes left out; `--full` shows them]")));
+        let lines =
+            |text| str::lines(text).map(|line| plain(&line.replace('\t', "    ")).into_owned());
+        lines(head)
+            .chain(gap)
+            .chain(lines(tail))
+            .try_for_each(|line| self.line(std::mem::take(&mut label), &line))
+    }
+
+    fn line(&mut self, label: &str, text: &str) -> io::Result<()> {
+        writeln!(self.out, "  {}  {text}", paint(DIM, format!("{label:LABEL_WIDTH$}")))
+    }
+}
+
+fn evidence(evidence: &Evidence) -> String {
+    match evidence {
+        Evidence::Output([start, end]) => format!("bytes {start}..{end} of the output"),
+        Evidence::Message(index) => format!("message {index}"),
+        Evidence::SuiteFile(path) => format!("the suite's {path}"),
+        Evidence::WorkspaceFile(path) => format!("the workspace's {path}"),
+    }
+}

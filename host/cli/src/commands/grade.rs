@@ -1,0 +1,82 @@
+use std::io::{self, Write};
+
+use gradebox::{Flips, GradeOptions, LockPolicy, Run, Status};
+use serde::Serialize;
+
+use super::{Exit, Outcome, print_json, start};
+use crate::args::{Grade, Shared};
+use crate::summary::{self, RunJson};
+use crate::terminal::{self, BOLD, counted, paint, plain, shell_word};
+
+const MOST_FLIPS: usize = 30;
+
+#[derive(Serialize)]
+struct Report<'a> {
+    #[serde(flatten)]
+    run: RunJson<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    against: Option<&'a Flips>,
+}
+
+pub(crate) fn grade(args: Grade, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let earlier = args.against.as_deref().map(Run::open).transpose()?;
+    let mut options = GradeOptions::default();
+    options.out = args.out;
+    options.partial = args.partial;
+    options.lock = match (args.draft, args.locked) {
+        (true, _) => LockPolicy::Draft,
+        (_, true) => LockPolicy::Require,
+        _ => LockPolicy::Create,
+    };
+    let run = start(shared)?.grade(&args.suite, &args.outputs, &options)?;
+    let flips = earlier.as_ref().map(|earlier| run.flips_since(earlier)).transpose()?;
+    let has_errors = run.record.summary.has_errors();
+    if shared.json {
+        print_json(&Report { run: RunJson::new(&run), against: flips.as_ref() }, out)?;
+    } else {
+        summary::print(&run, out)?;
+        if let Some((earlier, flips)) = earlier.zip(flips) {
+            print_flips(&earlier, &flips, out)?;
+        }
+        if has_errors {
+            writeln!(
+                out,
+                "\nTo read the errors: gradebox show {} --status error",
+                shell_word(run.path())
+            )?;
+        }
+    }
+    Ok(if has_errors { Exit::HasErrors } else { Exit::Done })
+}
+
+fn print_flips(earlier: &Run, flips: &Flips, out: &mut impl Write) -> io::Result<()> {
+    let (flipped, shared) = (flips.flipped.len(), counted(flips.shared, "shared trial"));
+    write!(out, "\nAgainst {}: {flipped} of {shared} flipped", shell_word(earlier.path()))?;
+    match flips.rescored {
+        0 => writeln!(out)?,
+        rescored => writeln!(out, ", and {rescored} more changed in score")?,
+    }
+    let status = |status: Option<Status>| status.map_or("none".into(), terminal::status);
+    for flip in flips.flipped.iter().take(MOST_FLIPS) {
+        let (before, after) = (terminal::status(flip.before), terminal::status(flip.after));
+        writeln!(
+            out,
+            "  {} trial {}: {before} → {after}",
+            paint(BOLD, plain(&flip.case)),
+            flip.trial
+        )?;
+        for (name, grade) in &flip.grades {
+            let (before, after) = (status(grade.before), status(grade.after));
+            writeln!(
+                out,
+                "    {}: {before} → {after}  {:.200}",
+                plain(name),
+                plain(&grade.reason)
+            )?;
+        }
+    }
+    if flipped > MOST_FLIPS {
+        writeln!(out, "  and {} more, which `--json` gives", flipped - MOST_FLIPS)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,64 @@
+//! One module for each command.
+
+mod grade;
+mod plugin;
+mod show;
+mod suite;
+mod verify;
+
+use std::io::{self, Write};
+
+use gradebox::{Allocation, Compiler, Gradebox, Options};
+use serde::Serialize;
+
+pub(crate) use self::grade::grade;
+pub(crate) use self::plugin::{inspect, list};
+pub(crate) use self::show::show;
+pub(crate) use self::suite::{init, lock};
+pub(crate) use self::verify::verify;
+use crate::args::{COMPILE_COMMAND, Shared};
+use crate::{progress, terminal};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Exit {
+    Done = 0,
+    CheckFailed = 1,
+    BadInput = 2,
+    HasErrors = 3,
+}
+
+pub(crate) enum Failure {
+    Refused(gradebox::Error),
+    Printing(io::Error),
+}
+
+pub(crate) type Outcome = Result<Exit, Failure>;
+
+impl From<gradebox::Error> for Failure {
+    fn from(error: gradebox::Error) -> Self {
+        Self::Refused(error)
+    }
+}
+
+impl From<io::Error> for Failure {
+    fn from(cause: io::Error) -> Self {
+        Self::Printing(cause)
+    }
+}
+
+/// Drop it before printing, which clears its spinner.
+fn start(shared: &Shared) -> gradebox::Result<Gradebox> {
+    let mut options = Options::default();
+    options.jobs = shared.jobs.unwrap_or(options.jobs);
+    if shared.no_pool {
+        options.allocation = Allocation::OnDemand;
+    }
+    let this_program = std::env::current_exe().ok();
+    options.compiler =
+        this_program.map(|program| Compiler { program, arguments: vec![COMPILE_COMMAND.into()] });
+    Ok(Gradebox::new(options)?.on_event(progress::listener()))
+}
+
+fn print_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}", terminal::json(value)?)
+}

@@ -1,0 +1,101 @@
+use std::io::{self, Write};
+
+use bytesize::ByteSize;
+use gradebox::{Release, standard_plugins};
+use serde_json::{Value, json};
+
+use super::{Exit, Outcome, print_json, start};
+use crate::args::Shared;
+use crate::table;
+use crate::terminal::{BOLD, DIM, paint, plain};
+
+pub(crate) fn list(shared: &Shared, out: &mut impl Write) -> Outcome {
+    if shared.json {
+        print_json(&json!({ "plugins": standard_plugins() }), out)?;
+    } else {
+        let row = |plugin: &Release| {
+            vec![plugin.name.clone(), plugin.version.to_string(), plugin.summary.clone()]
+        };
+        writeln!(
+            out,
+            "{}",
+            table::render(
+                &["plugin", "version", "summary"],
+                standard_plugins().iter().map(row),
+                |_| false
+            )
+        )?;
+    }
+    Ok(Exit::Done)
+}
+
+pub(crate) fn inspect(plugin: &str, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let info = start(shared)?.inspect(plugin)?;
+    if shared.json {
+        print_json(&info, out)?;
+        return Ok(Exit::Done);
+    }
+    writeln!(out, "{} {}\n{}\n", paint(BOLD, &info.name), info.version, plain(&info.summary))?;
+    let listed =
+        |items: &[String]| if items.is_empty() { "nothing".into() } else { items.join(", ") };
+    for (label, value) in [
+        ("is a", info.roles.join(" and a ")),
+        ("digest", info.digest.to_string()),
+        ("size", ByteSize(info.size as u64).to_string()),
+        ("can ask for", listed(&info.capabilities)),
+        ("needs", listed(&info.needs)),
+    ] {
+        writeln!(out, "{}  {value}", paint(DIM, format!("{label:11}")))?;
+    }
+    let schema = info.config_schema.and_then(|schema| serde_json::from_str(schema.as_str()).ok());
+    settings(&schema.unwrap_or_default(), out)?;
+    Ok(Exit::Done)
+}
+
+/// The top-level keys of a config schema. `--json` has the whole of it.
+fn settings(schema: &Value, out: &mut impl Write) -> io::Result<()> {
+    let Some(properties) = schema["properties"].as_object().filter(|keys| !keys.is_empty()) else {
+        return writeln!(out, "\nIt describes no config.");
+    };
+    writeln!(out, "\nconfig")?;
+    for (key, property) in properties {
+        let is_required =
+            schema["required"].as_array().is_some_and(|keys| keys.contains(&json!(key)));
+        let mut facts = Vec::from_iter(
+            Some(kinds(property, schema, 0).join(" | ")).filter(|kinds| !kinds.is_empty()),
+        );
+        facts.extend(is_required.then(|| "required".into()));
+        facts.extend(
+            Some(&property["default"])
+                .filter(|value| !value.is_null())
+                .map(|value| format!("default {value}")),
+        );
+        writeln!(out, "  {}  {}", paint(BOLD, plain(key)), paint(DIM, plain(&facts.join(", "))))?;
+        let description = property["description"].as_str().unwrap_or_default();
+        description.lines().try_for_each(|line| writeln!(out, "      {}", plain(line)))?;
+    }
+    Ok(())
+}
+
+/// The values or types that a schema allows. A schema may refer to itself, hence `depth`.
+fn kinds(schema: &Value, root: &Value, depth: usize) -> Vec<String> {
+    const MOST: usize = 12;
+    let list = |key: &str| match &schema[key] {
+        Value::Null => &[][..],
+        Value::Array(items) => &items[..items.len().min(MOST)],
+        item => std::slice::from_ref(item),
+    };
+    let values: Vec<_> =
+        list("enum").iter().chain(list("const")).map(ToString::to_string).collect();
+    if !values.is_empty() || depth > 3 {
+        return values;
+    }
+    let referred = schema["$ref"].as_str().and_then(|path| root.pointer(path.strip_prefix('#')?));
+    let inner = list("oneOf")
+        .iter()
+        .chain(list("anyOf"))
+        .chain(referred)
+        .flat_map(|inner| kinds(inner, root, depth + 1));
+    let types = list("type").iter().filter_map(Value::as_str).filter(|kind| *kind != "null");
+    types.map(Into::into).chain(inner).take(MOST).collect()
+}

@@ -1,0 +1,66 @@
+use std::io::Write;
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Exit, Outcome, print_json, start};
+use crate::args::Shared;
+use crate::terminal::{BOLD, DIM, counted, paint, plain, shell_word};
+
+pub(crate) fn init(dir: &Path, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let files = gradebox::init(dir)?;
+    if shared.json {
+        let files: Vec<_> = files.iter().map(|file| file.to_string_lossy()).collect();
+        print_json(&json!({ "suite": dir.to_string_lossy(), "files": files }), out)?;
+    } else {
+        files.iter().try_for_each(|file| writeln!(out, "wrote {}", shell_word(file)))?;
+        let (suite, outputs) = (shell_word(dir), shell_word(&dir.join("outputs.jsonl")));
+        writeln!(
+            out,
+            "\nNext:\n  gradebox grade {suite} {outputs}\n  gradebox show {suite} --status fail"
+        )?;
+    }
+    Ok(Exit::Done)
+}
+
+pub(crate) fn lock(suite: &Path, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let locked = start(shared)?.lock(suite)?;
+    let lock = &locked.lock;
+    if shared.json {
+        let plugins: serde_json::Map<_, _> = lock
+            .graders
+            .iter()
+            .map(|(name, grader)| (name.clone(), json!(grader.plugin)))
+            .collect();
+        let report = json!({
+            "suite": lock.suite,
+            "revision": lock.revision,
+            "earlier": lock.earlier,
+            "graders": plugins,
+            "cases": lock.cases.len(),
+            "files": lock.files.len(),
+            "changes": locked.changes.as_deref().unwrap_or_default(),
+        });
+        print_json(&report, out)?;
+        return Ok(Exit::Done);
+    }
+    let what = match locked.changes.as_deref() {
+        None => "locked",
+        Some([]) => "unchanged",
+        Some(_) => "locked as a new revision",
+    };
+    let parts = [
+        (lock.cases.len(), "case"),
+        (lock.graders.len(), "grader"),
+        (lock.files.len(), "granted file"),
+    ];
+    let parts: Vec<_> = parts
+        .into_iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, noun)| counted(count, noun))
+        .collect();
+    writeln!(out, "{}: {what}, with {}", paint(BOLD, plain(&lock.suite)), parts.join(", "))?;
+    locked.describe_changes().iter().try_for_each(|line| writeln!(out, "  {}", plain(line)))?;
+    writeln!(out, "{}  {}", paint(DIM, "revision"), lock.revision)?;
+    Ok(Exit::Done)
+}

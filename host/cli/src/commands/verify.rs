@@ -1,0 +1,102 @@
+use std::io::{self, Write};
+
+use gradebox::{Anchors, Error, Verification};
+use serde_json::json;
+
+use super::{Exit, Outcome, print_json, start};
+use crate::args::{Shared, Verify};
+use crate::terminal::{BAD, DIM, DOUBTFUL, GOOD, counted, diagnostic, paint, shell_word};
+
+pub(crate) fn verify(args: Verify, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let mut anchors = Anchors::default();
+    anchors.suite = args.suite;
+    anchors.digest = args.digest;
+    let found = start(shared)?.verify(&args.run, &anchors)?;
+    let exit = match (found.problem_count, found.unreproduced_count) {
+        (0, 0) => Exit::Done,
+        (0, _) => Exit::HasErrors,
+        _ => Exit::CheckFailed,
+    };
+    if shared.json {
+        let texts =
+            |findings: &[Error]| findings.iter().map(ToString::to_string).collect::<Vec<_>>();
+        let report = json!({
+            "run": found.path.to_string_lossy(),
+            "verified": matches!(exit, Exit::Done),
+            "revision": found.record.as_ref().map(|record| record.revision),
+            "digest": found.record.as_ref().map(|record| record.digest),
+            "draft": found.record.as_ref().map(|record| record.draft),
+            "partial": found.record.as_ref().map(|record| record.partial),
+            "results": found.results,
+            "problem_count": found.problem_count,
+            "problems": texts(&found.problems),
+            "unreproduced_count": found.unreproduced_count,
+            "unreproduced": texts(&found.unreproduced),
+        });
+        print_json(&report, out)?;
+    } else {
+        print(&found, &anchors, out)?;
+    }
+    Ok(exit)
+}
+
+fn print(found: &Verification, anchors: &Anchors, out: &mut impl Write) -> io::Result<()> {
+    for (label, findings) in [
+        (paint(BAD, "problem"), &found.problems),
+        (paint(DOUBTFUL, "not reproduced"), &found.unreproduced),
+    ] {
+        findings.iter().try_for_each(|finding| writeln!(out, "{}", diagnostic(&label, finding)))?;
+    }
+    let run = shell_word(&found.path);
+    let Some(record) = found.record.as_ref().filter(|_| found.problem_count == 0) else {
+        return writeln!(
+            out,
+            "{}: {run} has {}",
+            paint(BAD, "not verified"),
+            counted(found.problem_count, "problem")
+        );
+    };
+    let results = counted(found.results, "result");
+    if found.unreproduced_count == 0 {
+        writeln!(out, "{}: {run}, with {results} graded again", paint(GOOD, "verified"))?;
+    } else {
+        let grades = counted(found.unreproduced_count, "grade");
+        writeln!(
+            out,
+            "{}: {run}, with {results} graded again",
+            paint(DOUBTFUL, "partly verified")
+        )?;
+        writeln!(
+            out,
+            "{grades} hit a limit that depends on the machine or the engine, which is no sign of tampering."
+        )?;
+    }
+    let tied = |is_tied: bool| if is_tied { "  (as required)" } else { "" };
+    writeln!(
+        out,
+        "{}  {}{}",
+        paint(DIM, "revision"),
+        record.revision,
+        tied(anchors.suite.is_some())
+    )?;
+    writeln!(
+        out,
+        "{}    {}{}",
+        paint(DIM, "digest"),
+        record.digest,
+        tied(anchors.digest.is_some())
+    )?;
+    for (applies, note) in [
+        (record.draft, "It is a draft: the suite's lock was not checked."),
+        (record.partial, "It is partial: cases with no output were left out."),
+        (
+            anchors.suite.is_none() && anchors.digest.is_none(),
+            "That shows the folder to be consistent. `--suite` or `--digest` ties it to something you trust.",
+        ),
+    ] {
+        if applies {
+            writeln!(out, "{note}")?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,121 @@
+//! Colours, and keeping other people's text from acting on a terminal.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::Path;
+
+use anstream::AutoStream;
+use anstyle::{AnsiColor, Style};
+use gradebox::{Error, Status};
+use serde::Serialize;
+
+pub(crate) const BOLD: Style = Style::new().bold();
+pub(crate) const DIM: Style = Style::new().dimmed();
+pub(crate) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
+
+pub(crate) fn paint(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub(crate) fn status_style(status: Status) -> Style {
+    match status {
+        Status::Pass => GOOD,
+        Status::Fail => BAD,
+        Status::Abstain | Status::Error => DOUBTFUL,
+    }
+}
+
+pub(crate) fn status(status: Status) -> String {
+    paint(status_style(status), status)
+}
+
+/// Control characters, and those that reorder or break a line.
+fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` as one line that can do nothing but be read.
+pub(crate) fn plain(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_active) {
+        return Cow::Borrowed(text);
+    }
+    let escape =
+        |c: char| if is_active(c) { c.escape_default().to_string() } else { c.to_string() };
+    Cow::Owned(text.chars().map(escape).collect())
+}
+
+/// A path, ready to be pasted into a shell.
+pub(crate) fn shell_word(path: &Path) -> String {
+    let text = plain(&path.to_string_lossy()).into_owned();
+    let is_bare = text.chars().all(|c| c.is_alphanumeric() || "/._-+@".contains(c));
+    if is_bare { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
+/// "1 case", "1,319 cases".
+pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// JSON, with what JSON allows raw but a terminal acts on escaped too.
+pub(crate) fn json(value: &impl Serialize) -> io::Result<String> {
+    let json = serde_json::to_string(value)?;
+    if !json.contains(is_active) {
+        return Ok(json);
+    }
+    let escape =
+        |c: char| if is_active(c) { format!("\\u{:04x}", c as u32) } else { c.to_string() };
+    Ok(json.chars().map(escape).collect())
+}
+
+pub(crate) fn error(error: &Error) {
+    write!(anstream::stderr(), "{}", diagnostic(&paint(BAD, "error"), error)).ok();
+}
+
+pub(crate) fn warning(warning: &Error) {
+    write!(anstream::stderr(), "{}", diagnostic(&paint(DOUBTFUL, "warning"), warning)).ok();
+}
+
+pub(crate) fn diagnostic(label: &str, error: &Error) -> String {
+    let mut lines = vec![format!("{label}: {}", plain(&error.message))];
+    if let Some(place) = &error.place {
+        lines.push(format!("  {} {}", paint(DIM, "-->"), plain(&place.to_string())));
+        lines.extend(
+            place
+                .excerpt
+                .iter()
+                .map(|excerpt| format!("   {} {}", paint(DIM, "|"), plain(excerpt))),
+        );
+    }
+    lines.extend(error.notes.iter().map(|note| format!("  {}", plain(note))));
+    lines.extend(error.help.iter().map(|help| format!("{}: {}", paint(BOLD, "help"), plain(help))));
+    lines.join("\n") + "\n"
+}
+
+/// Standard output, with colours only on a terminal. Once its reader has gone it drops what it gets.
+pub(crate) struct Stdout(AutoStream<io::Stdout>);
+
+impl Stdout {
+    pub(crate) fn new() -> Self {
+        Self(anstream::stdout())
+    }
+}
+
+fn unless_closed(result: io::Result<()>) -> io::Result<()> {
+    result.or_else(
+        |cause| if cause.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(cause) },
+    )
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        unless_closed(self.0.write_all(bytes)).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        unless_closed(self.0.flush())
+    }
+}

@@ -1,0 +1,83 @@
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use etcetera::BaseStrategy;
+use gradebox_sandbox::{Allocation, Compiler, Sandbox};
+
+use crate::{Error, Result};
+
+/// How gradebox works on this machine. None of it can move a verdict.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// How many outputs are graded at once. By default, one for each core.
+    pub jobs: NonZeroUsize,
+    /// Where the user's cache is. By default `GRADEBOX_HOME`, or else `gradebox` in the usual
+    /// folder for caches. Without one, plugins are compiled each time.
+    pub home: Option<PathBuf>,
+    /// Where instances get their memory.
+    pub allocation: Allocation,
+    /// Compiles strangers' plugins under limits. Without one they compile in this process.
+    pub compiler: Option<Compiler>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let chosen = std::env::var_os("GRADEBOX_HOME").filter(|home| !home.is_empty());
+        let usual = || Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("gradebox"));
+        Self {
+            jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
+            home: chosen.map(PathBuf::from).or_else(usual),
+            allocation: Allocation::default(),
+            compiler: None,
+        }
+    }
+}
+
+/// Something to tell the user while work goes on.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// Something is allowed, but probably not meant.
+    Warning(&'a Error),
+    /// This plugin is being compiled, which happens once on each machine.
+    Compiling(&'a str),
+    /// One more output has been graded.
+    Graded,
+}
+
+/// The way in to everything that runs a plugin.
+#[derive(Clone)]
+pub struct Gradebox {
+    pub(crate) sandbox: Sandbox,
+    pub(crate) jobs: NonZeroUsize,
+    listener: Arc<dyn Fn(Event<'_>) + Send + Sync>,
+}
+
+impl Gradebox {
+    /// Starts the sandbox.
+    pub fn new(options: Options) -> Result<Self> {
+        let Options { jobs, home, allocation, compiler } = options;
+        let cache = home.map(|home| home.join("compiled"));
+        let sandbox = Sandbox::new(gradebox_sandbox::Options { jobs, cache, allocation, compiler });
+        let sandbox =
+            sandbox.map_err(|cause| Error::new(format!("the sandbox cannot start: {cause}")))?;
+        Ok(Self { sandbox, jobs, listener: Arc::new(|_| ()) })
+    }
+
+    /// Sends every [`Event`] to `listener`.
+    #[must_use]
+    pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Arc::new(listener), ..self }
+    }
+
+    /// The allocation in use, which is not always the one asked for.
+    pub fn allocation(&self) -> Allocation {
+        self.sandbox.allocation()
+    }
+
+    pub(crate) fn tell(&self, event: Event<'_>) {
+        (self.listener)(event);
+    }
+}

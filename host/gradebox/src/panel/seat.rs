@@ -1,0 +1,90 @@
+//! One grader of a suite, and what it is shown.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use gradebox_sandbox::{Access, FileEntry, FileView, Grader, Sample};
+use gradebox_suite::{Blobs, Hasher, Hidden, Patterns, Pin, Pins, Response, Rules};
+
+use super::outcome;
+use crate::{Case, Grade, Json};
+
+pub(super) struct Seat {
+    pub(super) name: String,
+    pub(super) rules: Rules,
+    /// For each `config` that a case has for this grader, and for none.
+    pub(super) graders: HashMap<Option<Json>, Grader>,
+    pub(super) files: Option<FileView>,
+}
+
+impl Seat {
+    pub(super) fn grade(&self, case: &Case, response: &Response, blobs: &Blobs) -> Grade {
+        let shown = |what| self.rules.shows(what);
+        let mut sample = Sample {
+            id: &case.id,
+            input: case.input.as_str(),
+            expected: case.expected.as_ref().filter(|_| shown(Hidden::Expected)).map(Json::as_str),
+            metadata: if shown(Hidden::Metadata) { case.metadata.as_str() } else { "{}" },
+            output: &response.output,
+            seed: 0,
+        };
+        sample.seed = seed(&sample);
+        let messages = response.transcript.iter().map(|message| message.as_str().into());
+        let access = Access {
+            transcript: shown(Hidden::Transcript).then(|| messages.collect()),
+            files: self.files.clone(),
+            workspace: view(
+                &self.rules.grant.workspace,
+                response.workspace.as_ref().unwrap_or(&Pins::new()),
+                blobs,
+            ),
+        };
+        let fuel = self.rules.limits.fuel_for(size(&sample, &access));
+        let grader = &self.graders[&case.config.get(&self.name).cloned()];
+        outcome::grade(grader.grade(&sample, access, fuel), fuel)
+    }
+}
+
+/// The files of `pins` that `granted` matches. None if nothing is granted.
+pub(super) fn view(granted: &Patterns, pins: &Pins, blobs: &Blobs) -> Option<FileView> {
+    let granted = Some(granted).filter(|granted| !granted.is_empty())?.clone();
+    let entry = |pin: &Pin| match pin {
+        Pin::File(digest) => FileEntry::File(Arc::clone(&blobs[digest])),
+        Pin::Special => FileEntry::Special,
+        Pin::TooLarge => FileEntry::TooLarge,
+    };
+    let entries = pins.iter().filter(|(path, _)| granted.matches(path));
+    Some(FileView {
+        entries: Arc::new(entries.map(|(path, pin)| (path.clone(), entry(pin))).collect()),
+        is_granted: Arc::new(move |path| granted.matches(path)),
+    })
+}
+
+/// Made from the sample as the plugin sees it, so it gives away nothing that is hidden. Verdicts
+/// depend on every byte of this.
+fn seed(sample: &Sample<'_>) -> u64 {
+    let fields = [
+        sample.id,
+        sample.input,
+        sample.expected.unwrap_or_default(),
+        sample.metadata,
+        sample.output,
+    ];
+    let digest =
+        fields.into_iter().fold(Hasher::labelled("gradebox seed 1"), Hasher::field).finish();
+    u64::from_le_bytes(std::array::from_fn(|index| digest.0[index]))
+}
+
+/// The bytes that the plugin may have to read, apart from the suite's files, which never vary.
+fn size(sample: &Sample<'_>, access: &Access) -> usize {
+    let fields =
+        [sample.input, sample.expected.unwrap_or_default(), sample.metadata, sample.output];
+    let messages =
+        access.transcript.iter().flat_map(|messages| messages.iter()).map(|message| message.len());
+    let files =
+        access.workspace.iter().flat_map(|view| view.entries.values()).map(|entry| match entry {
+            FileEntry::File(content) => content.len(),
+            FileEntry::Special | FileEntry::TooLarge => 0,
+        });
+    fields.into_iter().map(str::len).chain(messages).chain(files).sum()
+}

@@ -1,0 +1,124 @@
+//! Works through a stream on several threads, keeping its order and holding little of it.
+
+use std::num::NonZeroUsize;
+use std::sync::Mutex;
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use gradebox_sandbox::THREAD_STACK;
+use gradebox_suite::Row;
+
+use crate::{Error, Result};
+
+/// Long enough that handing a batch over costs nothing, and short enough that cores finish together.
+const BATCH_TIME: Duration = Duration::from_millis(2);
+const BATCH_ROWS: usize = 256;
+const BATCH_BYTES: usize = 256 << 10;
+
+/// How far each worker may run ahead of a slow batch.
+const BATCHES_AHEAD: usize = 8;
+
+/// Each batch's results, in the order in which the batches were read.
+type Queue<T> = SyncSender<Receiver<Vec<Result<T>>>>;
+
+/// Gives `sink` what `work` makes of each row, in order. It stops at the first error.
+pub(crate) fn for_each<T: Send>(
+    jobs: NonZeroUsize,
+    rows: impl Iterator<Item = Result<Row>> + Send,
+    work: impl Fn(Row) -> Result<T> + Sync,
+    mut sink: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    let rows = Mutex::new(rows.fuse());
+    thread::scope(|scope| {
+        let (queue, batches) = sync_channel(jobs.get() * BATCHES_AHEAD);
+        for _ in 0..jobs.get() {
+            let (rows, queue, work) = (&rows, queue.clone(), &work);
+            let worker =
+                thread::Builder::new().name("gradebox-worker".into()).stack_size(THREAD_STACK);
+            worker.spawn_scoped(scope, move || serve(rows, &queue, work)).map_err(|cause| {
+                Error::new(format!("cannot start a thread: {cause}")).help("ask for fewer `--jobs`")
+            })?;
+        }
+        drop(queue);
+        // A batch is lost only if its worker panicked, which the scope passes on.
+        let results = batches.into_iter().map_while(|batch| batch.recv().ok()).flatten();
+        results.into_iter().try_for_each(|result| sink(result?))
+    })
+}
+
+fn serve<T>(
+    rows: &Mutex<impl Iterator<Item = Result<Row>>>,
+    queue: &Queue<T>,
+    work: impl Fn(Row) -> Result<T>,
+) {
+    let mut size = 1;
+    while let Ok(mut rows) = rows.lock() {
+        let batch = take(&mut *rows, size);
+        let (results, receiver) = sync_channel(1);
+        if batch.is_empty() || queue.send(receiver).is_err() {
+            return;
+        }
+        drop(rows);
+        let started = Instant::now();
+        results.send(batch.into_iter().map(|row| work(row?)).collect()).ok();
+        size =
+            if started.elapsed() < BATCH_TIME { size * 2 } else { size / 2 }.clamp(1, BATCH_ROWS);
+    }
+}
+
+fn take(rows: &mut impl Iterator<Item = Result<Row>>, most: usize) -> Vec<Result<Row>> {
+    let (mut batch, mut bytes) = (Vec::new(), 0);
+    while batch.len() < most && bytes < BATCH_BYTES {
+        let Some(row) = rows.next() else { break };
+        bytes += row.as_ref().map_or(BATCH_BYTES, |row| row.json().len());
+        batch.push(row);
+    }
+    batch
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Cursor;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    use gradebox_suite::Rows;
+
+    use super::*;
+
+    const JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
+
+    fn rows(count: usize) -> Rows {
+        Rows::new(Cursor::new("{}\n".repeat(count)), "rows.jsonl".as_ref()).unwrap()
+    }
+
+    #[test]
+    fn results_keep_their_order_when_some_are_slow() {
+        let work = |row: Row| {
+            thread::sleep(Duration::from_millis(if row.line().is_multiple_of(500) {
+                10
+            } else {
+                0
+            }));
+            Ok(row.line())
+        };
+        let mut lines = Vec::new();
+        let sink = |line| {
+            lines.push(line);
+            Ok(())
+        };
+        for_each(JOBS, rows(5000), work, sink).unwrap();
+        assert_eq!(lines, (1..=5000).collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn the_first_error_stops_the_reading() {
+        let worked = AtomicUsize::new(0);
+        let work = |row: Row| {
+            worked.fetch_add(1, Ordering::Relaxed);
+            if row.line() < 7 { Ok(()) } else { Err(Error::new(row.line().to_string())) }
+        };
+        assert_eq!(for_each(JOBS, rows(1_000_000), work, Ok).unwrap_err().message, "7");
+        assert!(worked.into_inner() <= (BATCHES_AHEAD + 4) * JOBS.get() * BATCH_ROWS);
+    }
+}

@@ -1,0 +1,211 @@
+//! Checks every digest of a run, and grades it again.
+
+mod result;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Suite};
+use serde_json::Value;
+
+use crate::locking::describe;
+use crate::panel::{Ingredients, Panel};
+use crate::run::{CASES_FILE, RECORD_FILE, RESULTS_FILE};
+use crate::tally::Tally;
+use crate::{Digest, Error, Event, Gradebox, Lock, Place, Result, Run, RunRecord, pipeline};
+
+/// Beyond this many, findings are only counted.
+const MOST_FINDINGS: usize = 20;
+
+/// Things that the user trusts. Without one, a folder proves only that it is consistent.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Anchors {
+    /// The run must be of this suite as it now is.
+    pub suite: Option<PathBuf>,
+    /// The run must have this result digest.
+    pub digest: Option<Digest>,
+}
+
+/// What verifying a run found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Verification {
+    /// The run's folder.
+    pub path: PathBuf,
+    /// What the run says of itself, if that can be read.
+    pub record: Option<RunRecord>,
+    /// How many results were graded again.
+    pub results: u64,
+    /// The first of the things that are wrong. If there are none, the run is sound.
+    pub problems: Vec<Error>,
+    /// How many there are in all.
+    pub problem_count: usize,
+    /// The first of the grades that differ here because they are at the edge of a limit, which is
+    /// no sign of tampering.
+    pub unreproduced: Vec<Error>,
+    /// How many there are in all.
+    pub unreproduced_count: usize,
+}
+
+impl Verification {
+    fn problem(&mut self, problem: Error) {
+        self.problem_count += 1;
+        self.problems.extend(Some(problem).filter(|_| self.problem_count <= MOST_FINDINGS));
+    }
+
+    fn edge(&mut self, grade: Error) {
+        self.unreproduced_count += 1;
+        self.unreproduced.extend(Some(grade).filter(|_| self.unreproduced_count <= MOST_FINDINGS));
+    }
+}
+
+impl Gradebox {
+    /// Verifies the run at `path`, offline. An error means that it could not be judged at all.
+    pub fn verify(&self, path: &Path, anchors: &Anchors) -> Result<Verification> {
+        let folder = Run::find(path)?;
+        let trusted =
+            anchors.suite.as_deref().map(Suite::read).transpose()?.map(|suite| Lock::new(&suite));
+        let mut found = Verification { path: folder.path().into(), ..Verification::default() };
+        match RunRecord::read(&folder)? {
+            Err(damage) => found.problem(damage),
+            Ok(record) => {
+                let run = Run { record, folder };
+                if let Err(problem) = self.check(&run, trusted.as_ref(), anchors.digest, &mut found)
+                {
+                    found.problem(problem);
+                }
+                found.record = Some(run.record);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Returns a problem that stops the checking, and leaves the others in `found`.
+    fn check(
+        &self,
+        run: &Run,
+        trusted: Option<&Lock>,
+        digest: Option<Digest>,
+        found: &mut Verification,
+    ) -> Result<()> {
+        let lock = run.lock()?;
+        if let Some(digest) = digest.filter(|digest| *digest != run.record.digest) {
+            return Err(Error::new("the run's result digest is not the one that was given")
+                .note(format!("given  {digest}"))
+                .note(format!("run    {}", run.record.digest)));
+        }
+        if let Some(trusted) = trusted.filter(|trusted| trusted.revision != lock.revision) {
+            let message = if trusted.earlier.contains(&lock.revision) {
+                "the run is of an earlier revision of that suite; since then:"
+            } else {
+                "the run is not of that suite; in the suite:"
+            };
+            return Err(Error { notes: describe(&lock.changes(trusted)), ..Error::new(message) });
+        }
+        let panel = self.rebuild(run, lock)?;
+        let mut tally = Tally::new(&panel.lock, &panel.cases);
+        let work = |row| result::check(&panel, run, &row);
+        pipeline::for_each(self.jobs, run.rows(RESULTS_FILE)?, work, |checked| {
+            self.tell(Event::Graded);
+            found.results += 1;
+            let result::Checked { position, stored, digest, place, difference, edges } = checked;
+            difference.into_iter().for_each(|problem| found.problem(problem));
+            edges.into_iter().for_each(|grade| found.edge(grade));
+            tally.add(position, &stored, digest, place.line.unwrap_or(0)).map_err(|first| {
+                Error::new(format!("this result repeats the one on line {first}")).at(place)
+            })
+        })?;
+        run.check_results_file().unwrap_or_else(|problem| found.problem(problem));
+
+        let (summary, digest) = tally.finish();
+        let (suite, revision, partial) =
+            (panel.lock.suite.clone(), panel.lock.revision, summary.ungraded_cases > 0);
+        let due = RunRecord { suite, revision, digest, partial, summary, ..run.record.clone() };
+        let json = |record| serde_json::to_value(record).unwrap_or_default();
+        let mut notes = Vec::new();
+        differences("", &json(&run.record), &json(&due), &mut notes);
+        if !notes.is_empty() {
+            notes.truncate(MOST_FINDINGS);
+            let error =
+                Error { notes, ..Error::new("the run's record does not follow from its results") };
+            found.problem(error.at(Place::file(run.folder.join(RECORD_FILE))));
+        }
+        Ok(())
+    }
+
+    /// Loads the revision that the run holds, checking all of it against `lock`.
+    fn rebuild(&self, run: &Run, lock: Lock) -> Result<Panel> {
+        let in_lock = || Place::file(run.folder.join(LOCK_FILE));
+        if lock.compute_revision() != lock.revision {
+            return Err(Error::new(
+                "the lock has changed: its `revision` is not that of what it pins",
+            )
+            .at(in_lock()));
+        }
+        let cases = run.cases()?;
+        let held = cases.iter().map(|case| (case.id.clone(), case.digest())).collect();
+        let mut as_held = lock.clone();
+        as_held.cases = held;
+        if let Some(change) = lock.changes(&as_held).first() {
+            return Err(Error::new(format!("{change} since the run was written"))
+                .at(Place::file(run.folder.join(CASES_FILE))));
+        }
+        let code = lock.graders.iter().map(|(name, grader)| {
+            let code = code(run, grader)
+                .map_err(|error| error.within(format_args!("grader `{name}`")).at(in_lock()));
+            Ok((name.clone(), code?))
+        });
+        let code = code.collect::<Result<BTreeMap<_, _>>>()?;
+        let ingredients =
+            Ingredients { blobs: run.blobs(&lock.files)?, lock: as_held, cases, code };
+        let panel = self.panel(ingredients, &|_| in_lock())?;
+        match lock
+            .graders
+            .iter()
+            .zip(panel.lock.graders.values())
+            .find(|((_, said), is)| said.plugin != is.plugin)
+        {
+            Some(((name, said), is)) => {
+                Err(Error::new(format!("grader `{name}` is not the plugin that the lock says"))
+                    .at(in_lock())
+                    .note(format!("said  {} {}", said.plugin, said.plugin.digest))
+                    .note(format!("is    {} {}", is.plugin, is.plugin.digest)))
+            }
+            None => Ok(panel),
+        }
+    }
+}
+
+/// A standard plugin is always this binary's own, and never taken from the run.
+fn code(run: &Run, grader: &LockedGrader) -> Result<Code> {
+    if grader.plugin.is_standard() {
+        return Code::released(&grader.plugin);
+    }
+    if grader.source.starts_with("std/") {
+        return Err(Error::new(format!(
+            "`{}` is pinned to a plugin that gradebox did not release",
+            grader.source
+        )));
+    }
+    run.blob(grader.plugin.digest).map(Code::component)
+}
+
+/// Names each place at which two JSON values differ.
+fn differences(path: &str, stored: &Value, due: &Value, notes: &mut Vec<String>) {
+    match (stored, due) {
+        _ if stored == due => {}
+        (Value::Object(stored), Value::Object(due)) if stored.keys().eq(due.keys()) => {
+            for ((key, stored), due) in stored.iter().zip(due.values()) {
+                differences(&format!("{path}.{key}"), stored, due, notes);
+            }
+        }
+        _ => {
+            let (stored, due) = (stored.to_string(), due.to_string());
+            notes.push(format!(
+                "`{}` is {stored:.100}, and should be {due:.100}",
+                path.trim_start_matches('.')
+            ));
+        }
+    }
+}

@@ -1,0 +1,89 @@
+//! Grades one stored result again.
+
+use gradebox_suite::Row;
+
+use super::differences;
+use crate::panel::Panel;
+use crate::{Attempt, Digest, Error, ErrorKind, Grade, Place, Result, Run};
+
+pub(super) struct Checked {
+    pub(super) position: usize,
+    pub(super) stored: Attempt,
+    pub(super) digest: Digest,
+    pub(super) place: Place,
+    pub(super) difference: Option<Error>,
+    /// Grades that differ for a reason that depends on the machine.
+    pub(super) edges: Vec<Error>,
+}
+
+pub(super) fn check(panel: &Panel, run: &Run, row: &Row) -> Result<Checked> {
+    let stored: Attempt = row.parse()?;
+    let error = |message: &str| {
+        Error::new(format!("case `{}`, trial {}: {message}", stored.case, stored.trial))
+            .at(row.place())
+    };
+    let position =
+        panel.cases.position(&stored.case).ok_or_else(|| error("the run has no such case"))?;
+    let case = &panel.cases[position];
+    let mut due = match stored.clone().into_response() {
+        Some(response) => {
+            let blobs = response.workspace.as_ref().map(|pins| run.blobs(pins)).transpose()?;
+            panel.grade(case, stored.trial, response, &blobs.unwrap_or_default())
+        }
+        None => panel.missing(case),
+    };
+
+    let mut edges = Vec::new();
+    for (name, due) in &mut due.grades {
+        let Some(stored) = stored.grades.get(name) else { continue };
+        overlook_what_may_vary(due, stored);
+        if due != stored && [&*due, stored].into_iter().any(|grade| is_at_an_edge(grade, run)) {
+            let (was, is) = (outcome(stored), outcome(due));
+            edges.push(error(&format!(
+                "grader `{name}` gave {was} in the run, and gives {is} here"
+            )));
+            due.clone_from(stored);
+        }
+    }
+    if !edges.is_empty() {
+        (due.status, due.score) = panel.combine(&due.grades);
+    }
+    if let (Some(due), Some(stored)) = (&mut due.error, &stored.error) {
+        due.message.clone_from(&stored.message);
+    }
+
+    let difference = (due != stored).then(|| {
+        let json = |attempt| serde_json::to_value(attempt).unwrap_or_default();
+        let mut notes = Vec::new();
+        differences("", &json(&stored), &json(&due), &mut notes);
+        Error { notes, ..error("grading it again gives another result") }
+    });
+    Ok(Checked { position, digest: stored.digest(), place: row.place(), difference, edges, stored })
+}
+
+/// Fuel counts and gradebox's own wording move between versions. What the plugin said does not.
+fn overlook_what_may_vary(due: &mut Grade, stored: &Grade) {
+    if due.usage.is_none() {
+        due.reason.clone_from(&stored.reason);
+    }
+    due.usage = due.usage.and(stored.usage).or(due.usage);
+    if let (Some(due_error), Some(stored_error)) = (&mut due.error, &stored.error) {
+        due_error.message.clone_from(&stored_error.message);
+        due.log.clone_from(&stored.log);
+    }
+}
+
+fn is_at_an_edge(grade: &Grade, run: &Run) -> bool {
+    match grade.error.as_ref().map(|error| error.kind) {
+        Some(ErrorKind::Stack | ErrorKind::Timeout) => true,
+        Some(ErrorKind::Fuel) => run.record.engine != gradebox_sandbox::engine_version(),
+        _ => false,
+    }
+}
+
+fn outcome(grade: &Grade) -> String {
+    grade
+        .error
+        .as_ref()
+        .map_or_else(|| format!("`{}`", grade.status), |error| format!("a `{}` error", error.kind))
+}

@@ -1,0 +1,23 @@
+use wasmtime::Result;
+
+use crate::Capability;
+use crate::bindings::imports::transcript;
+use crate::state::State;
+
+impl State {
+    fn messages(&mut self) -> Result<&[Box<str>]> {
+        self.access()?.transcript.as_deref().ok_or_else(|| Capability::Transcript.refusal())
+    }
+}
+
+impl transcript::Host for State {
+    fn length(&mut self) -> Result<u32> {
+        Ok(self.messages()?.len().try_into()?)
+    }
+
+    fn message(&mut self, index: u32) -> Result<Option<String>> {
+        let message = self.messages()?.get(index as usize).map(ToString::to_string);
+        self.host.charge(message.as_ref().map_or(0, String::len))?;
+        Ok(message)
+    }
+}

@@ -1,0 +1,50 @@
+//! Gives every import of a component a meaning.
+
+use wasmtime::component::types::ComponentItem;
+use wasmtime::component::{Component, HasSelf, InstancePre, Linker, LinkerInstance};
+use wasmtime::{Engine, Result};
+
+use crate::bindings::ExecutingRuntime;
+use crate::state::State;
+use crate::{Failure, contract, wasi};
+
+pub(crate) fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>> {
+    let mut linker = Linker::new(engine);
+    ExecutingRuntime::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    for (name, import) in component.component_type().imports(engine) {
+        match import.ty {
+            _ if contract::interface(name).is_some() => {}
+            ComponentItem::ComponentInstance(interface) => {
+                let mut instance = linker.instance(name)?;
+                for (item, export) in interface.exports(engine) {
+                    define(&mut instance, name, item, &export.ty)?;
+                }
+            }
+            item => define(&mut linker.root(), "", name, &item)?,
+        }
+    }
+    linker.instantiate_pre(component)
+}
+
+/// Toolchains import far more than a plugin calls, so an unknown import is refused when it is
+/// called, not when it is linked.
+fn define(
+    instance: &mut LinkerInstance<'_, State>,
+    interface: &str,
+    name: &str,
+    item: &ComponentItem,
+) -> Result<()> {
+    match item {
+        ComponentItem::Resource(_) => wasi::define_resource(instance, name),
+        ComponentItem::ComponentFunc(_) => wasi::define_function(instance, interface, name)
+            .unwrap_or_else(|| {
+                let import = format!("{interface}#{name}");
+                let refusal = Failure::denied(format!(
+                    "the plugin called `{}`, which gradebox gives to no plugin",
+                    import.trim_start_matches('#')
+                ));
+                instance.func_new(name, move |_, _, _, _| Err(refusal.clone().into()))
+            }),
+        _ => Ok(()),
+    }
+}

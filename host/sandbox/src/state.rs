@@ -1,0 +1,43 @@
+use crate::capability::{Access, Log};
+use crate::limits::{HostMeter, MemoryMeter};
+use crate::wasi::{Clock, Random};
+use crate::{Failure, Limits};
+
+/// All that the host holds for one instance. Nothing in it outlives the instance.
+pub(crate) struct State {
+    pub(crate) memory: MemoryMeter,
+    pub(crate) host: HostMeter,
+    pub(crate) log: Log,
+    pub(crate) clock: Clock,
+    pub(crate) random: Random,
+    /// None until the plugin is configured.
+    access: Option<Access>,
+}
+
+impl State {
+    pub(crate) fn new(limits: &Limits) -> Self {
+        Self {
+            memory: MemoryMeter::new(limits.memory),
+            host: HostMeter::new(0),
+            log: Log::default(),
+            clock: Clock::default(),
+            random: Random::new(0),
+            access: None,
+        }
+    }
+
+    /// Ends set-up, whose log belongs to no sample.
+    pub(crate) fn admit(&mut self, seed: u64, access: Access) {
+        self.log = Log::default();
+        self.random = Random::new(seed);
+        self.access = Some(access);
+    }
+
+    /// Charges for a call to a capability, and gives what the plugin may reach.
+    pub(crate) fn access(&mut self) -> wasmtime::Result<&Access> {
+        self.host.charge(0)?;
+        let too_early =
+            || Failure::denied("the plugin used a capability while it was being set up");
+        Ok(self.access.as_ref().ok_or_else(too_early)?)
+    }
+}

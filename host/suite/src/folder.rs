@@ -1,0 +1,138 @@
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use bytesize::ByteSize;
+use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
+use cap_std::fs::{Dir, OpenOptions};
+
+use crate::{Error, Place, Result};
+
+/// The most that is read into memory from one file.
+pub(crate) const MAX_FILE: u64 = 1 << 30;
+
+/// A folder that may be a stranger's. No path or link leads out of it, and only regular files are
+/// read, so that a FIFO or a device cannot hang the reader.
+#[derive(Debug)]
+pub struct Folder {
+    pub(crate) dir: Dir,
+    path: PathBuf,
+}
+
+impl Folder {
+    /// Opens a folder that the user named.
+    pub fn open_ambient(path: &Path) -> Result<Self> {
+        let here = Some(path).filter(|path| !path.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let dir = Dir::open_ambient_dir(here, cap_std::ambient_authority());
+        Ok(Self { dir: dir.map_err(|cause| Error::io("open", here, &cause))?, path: path.into() })
+    }
+
+    /// Opens a folder inside this one.
+    pub fn folder(&self, path: &str) -> Result<Self> {
+        let dir =
+            self.dir.open_dir(self.confine(path)?).map_err(|cause| self.failed(path, &cause))?;
+        Ok(Self { dir, path: self.join(path) })
+    }
+
+    /// Where it is, as the user named it.
+    pub fn path(&self) -> &Path {
+        if self.path.as_os_str().is_empty() { Path::new(".") } else { &self.path }
+    }
+
+    /// Names something inside it, for a message.
+    pub fn join(&self, path: &str) -> PathBuf {
+        let joined = self.path.join(path);
+        joined.components().filter(|part| *part != Component::CurDir).collect()
+    }
+
+    /// Whether anything is at `path`.
+    pub fn has(&self, path: &str) -> bool {
+        self.dir.symlink_metadata(path).is_ok()
+    }
+
+    /// Opens a regular file.
+    pub fn open(&self, path: &str) -> Result<File> {
+        open_regular(&self.dir, self.confine(path)?, FollowSymlinks::Yes)
+            .map_err(|cause| self.failed(path, &cause))
+    }
+
+    /// Reads a whole regular file.
+    pub fn read(&self, path: &str) -> Result<Vec<u8>> {
+        let content = read_within(self.open(path)?, MAX_FILE);
+        content
+            .map_err(|cause| self.failed(path, &cause))?
+            .ok_or_else(|| too_large(&self.join(path)))
+    }
+
+    /// Reads a whole text file.
+    pub fn read_text(&self, path: &str) -> Result<String> {
+        read_text(decoded(&self.read(path)?[..]), &self.join(path))
+    }
+
+    fn confine<'a>(&self, path: &'a str) -> Result<&'a Path> {
+        let inside = |part| matches!(part, Component::Normal(_) | Component::CurDir);
+        Some(Path::new(path))
+            .filter(|path| path.components().all(inside))
+            .ok_or_else(|| self.outside(path))
+    }
+
+    fn failed(&self, path: &str, cause: &io::Error) -> Error {
+        // cap-std's own refusal has no number from the operating system.
+        match (cause.kind(), cause.raw_os_error()) {
+            (io::ErrorKind::PermissionDenied, None) => self.outside(path),
+            _ => Error::io("read", &self.join(path), cause),
+        }
+    }
+
+    fn outside(&self, path: &str) -> Error {
+        Error::new(format!("`{path}` leads out of the folder `{}`", self.path().display()))
+            .help("copy it into that folder, and give a relative path with no `..` or link in it")
+    }
+}
+
+pub(crate) fn open_regular(dir: &Dir, path: &Path, follow: FollowSymlinks) -> io::Result<File> {
+    let file = dir.open_with(path, OpenOptions::new().read(true).nonblock(true).follow(follow))?;
+    if !file.metadata()?.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    Ok(file.into_std())
+}
+
+/// None if the file is longer than `limit`.
+pub(crate) fn read_within(file: File, limit: u64) -> io::Result<Option<Vec<u8>>> {
+    let length = file.metadata()?.len();
+    if length > limit {
+        return Ok(None);
+    }
+    let mut content = Vec::with_capacity(length as usize);
+    file.take(limit + 1).read_to_end(&mut content)?;
+    Ok(Some(content).filter(|content| content.len() as u64 <= limit))
+}
+
+/// Drops a byte-order mark, and turns UTF-16 that has one into UTF-8.
+pub(crate) fn decoded<R: Read>(bytes: R) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+pub(crate) fn read_text(reader: impl Read, file: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    reader
+        .take(MAX_FILE + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|cause| Error::io("read", file, &cause))?;
+    if bytes.len() as u64 > MAX_FILE {
+        return Err(too_large(file));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        not_utf8().at(Place::line(file, valid.split(|byte| *byte == b'\n').count()))
+    })
+}
+
+pub(crate) fn not_utf8() -> Error {
+    Error::new("this is not UTF-8 text").help("save the file as UTF-8")
+}
+
+pub(crate) fn too_large(file: &Path) -> Error {
+    Error::new(format!("`{}` is larger than the limit of {}", file.display(), ByteSize(MAX_FILE)))
+}

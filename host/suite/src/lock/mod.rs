@@ -1,0 +1,183 @@
+//! `suite.lock`: every byte that can move a verdict, by digest.
+
+mod changes;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::fs::Permissions;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+
+use semver::Version;
+use serde::{Deserialize, Serialize};
+
+pub use self::changes::Change;
+use crate::manifest::TomlText;
+use crate::{Digest, Error, Folder, Hasher, Json, Patterns, Pins, Place, Result, Rules, Suite};
+
+/// The lock's name in a suite's folder and in a run's.
+pub const LOCK_FILE: &str = "suite.lock";
+
+const FORMAT: u32 = 1;
+
+const HEADER: &str = "# Written by `gradebox lock`. Commit it, and do not edit it.\n";
+
+/// One revision of a suite. This type is the stored format.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Lock {
+    format: u32,
+    /// The suite's name, which is not part of the revision.
+    pub suite: String,
+    /// The author's label, which is not part of the revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The digest of the graders, files and cases.
+    pub revision: Digest,
+    /// The revisions before this one, oldest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<Digest>,
+    /// By name.
+    pub graders: BTreeMap<String, LockedGrader>,
+    /// The suite's files that some grader is granted.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: Pins,
+    /// By id.
+    pub cases: BTreeMap<String, Digest>,
+}
+
+/// A grader, frozen.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct LockedGrader {
+    /// What the manifest asks for, which is not part of the revision.
+    #[serde(rename = "use")]
+    pub source: String,
+    /// What that was found to be.
+    pub plugin: PluginPin,
+    /// How it is used.
+    #[serde(flatten)]
+    pub rules: Rules,
+}
+
+/// A plugin, frozen. The name and version are its own word, so the digest covers them.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct PluginPin {
+    /// Only a released plugin's starts with `std/`.
+    pub name: String,
+    /// Its version.
+    pub version: Version,
+    /// Of its bytes.
+    pub digest: Digest,
+}
+
+impl Lock {
+    /// Freezes `suite` as the successor of its lock. Only running a stranger's plugin tells its name
+    /// and version, so those are left for the caller to fill in.
+    pub fn new(suite: &Suite) -> Self {
+        let graders = suite.manifest.graders.iter().map(|(name, (source, rules))| {
+            let plugin = suite.code[name].pin();
+            (
+                name.clone(),
+                LockedGrader { source: source.to_string(), plugin, rules: rules.clone() },
+            )
+        });
+        let mut lock = Self {
+            format: FORMAT,
+            suite: suite.manifest.name.clone(),
+            version: suite.manifest.version.clone(),
+            revision: Digest([0; 32]),
+            earlier: Vec::new(),
+            graders: graders.collect(),
+            files: suite.files.clone(),
+            cases: suite.cases.iter().map(|case| (case.id.clone(), case.digest())).collect(),
+        };
+        lock.revision = lock.compute_revision();
+        if let Some(before) = &suite.lock {
+            lock.earlier.clone_from(&before.earlier);
+            lock.earlier.extend(Some(before.revision).filter(|before| *before != lock.revision));
+        }
+        lock
+    }
+
+    /// What `revision` should be.
+    pub fn compute_revision(&self) -> Digest {
+        let graders =
+            self.graders.iter().fold(Hasher::labelled("graders"), |hasher, (name, grader)| {
+                let rules = Json::new(&grader.rules).expect("rules are plain data");
+                hasher.field(name).field(grader.plugin.digest).field(rules.as_str())
+            });
+        let files = self.files.iter().fold(Hasher::labelled("files"), |hasher, (path, pin)| {
+            hasher.field(path).field(pin.to_string())
+        });
+        let cases = self
+            .cases
+            .iter()
+            .fold(Hasher::labelled("cases"), |hasher, (id, digest)| hasher.field(id).field(digest));
+        let parts = [graders, files, cases].map(Hasher::finish);
+        parts.into_iter().fold(Hasher::labelled("gradebox revision 1"), Hasher::field).finish()
+    }
+
+    /// The files of a workspace that some grader is granted.
+    pub fn workspace_patterns(&self) -> Result<Patterns> {
+        Patterns::union(self.graders.values().map(|grader| &grader.rules.grant.workspace))
+            .map_err(Error::new)
+    }
+
+    /// Reads the lock in `folder`.
+    pub fn read(folder: &Folder) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct AnyFormat {
+            format: u32,
+        }
+        let text = TomlText { file: folder.join(LOCK_FILE), text: folder.read_text(LOCK_FILE)? };
+        let newer = |format| {
+            Error::new(format!(
+                "this lock has format {format}, and this gradebox reads format {FORMAT}"
+            ))
+            .at(Place::file(&text.file))
+            .help("upgrade gradebox")
+        };
+        match text.parse::<Self>() {
+            Ok(lock) if lock.format == FORMAT => Ok(lock),
+            Ok(lock) => Err(newer(lock.format)),
+            Err(error) => Err(match text.parse() {
+                Ok(AnyFormat { format }) if format != FORMAT => newer(format),
+                _ => error
+                    .within("the lock is damaged")
+                    .help("restore it from version control, or delete it and run `gradebox lock`"),
+            }),
+        }
+    }
+
+    /// Puts the lock in `folder`, whole or not at all.
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(LOCK_FILE);
+        let write = || {
+            let text = toml::to_string(self).map_err(std::io::Error::other)?;
+            let mut builder = tempfile::Builder::new();
+            let mut file = builder
+                .prefix(".suite.lock.")
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(folder)?;
+            file.write_all(format!("{HEADER}{text}").as_bytes())?;
+            file.persist(&path)?;
+            Ok(())
+        };
+        write().map_err(|cause| Error::io("write", &path, &cause))
+    }
+}
+
+impl PluginPin {
+    /// Whether it claims to be one of gradebox's own.
+    pub fn is_standard(&self) -> bool {
+        self.name.starts_with("std/")
+    }
+}
+
+impl fmt::Display for PluginPin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}@{}", self.name, self.version)
+    }
+}

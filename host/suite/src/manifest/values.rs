@@ -1,0 +1,91 @@
+//! Reads the values of a grader's table that need more than a type check.
+
+use bytesize::ByteSize;
+use toml::Value;
+
+use super::format;
+use crate::{Json, Limits};
+
+/// The key that is wrong, and what it must be.
+pub(super) type Complaint = (&'static str, &'static str);
+
+const MAX_MEMORY: u64 = 4 << 30;
+
+pub(super) fn limits(given: &format::Limits) -> Result<Limits, Complaint> {
+    let default = Limits::default();
+    // Someone who states the fuel means that figure.
+    let per_byte = if given.fuel.is_some() { 0 } else { default.fuel_per_byte };
+    let or = |value: &Option<Value>, default, read: fn(&Value) -> Option<u64>, complaint| {
+        value.as_ref().map_or(Some(default), read).ok_or(complaint)
+    };
+    let fuel = |value: &Value| whole(value).filter(|fuel| *fuel > 0);
+    Ok(Limits {
+        fuel: or(
+            &given.fuel,
+            default.fuel,
+            fuel,
+            ("fuel", "a whole number above 0, such as 2_000_000_000"),
+        )?,
+        fuel_per_byte: or(
+            &given.fuel_per_byte,
+            per_byte,
+            whole,
+            ("fuel_per_byte", "a whole number from 0"),
+        )?,
+        memory: or(
+            &given.memory,
+            default.memory,
+            bytes,
+            ("memory", "a size from 64KiB to 4GiB, such as \"256MiB\""),
+        )?,
+        timeout_ms: or(
+            &given.timeout,
+            default.timeout_ms,
+            millis,
+            ("timeout", "a time of up to a day, such as \"30s\""),
+        )?,
+    })
+}
+
+/// People write `2e9`, which TOML takes for a float.
+fn whole(value: &Value) -> Option<u64> {
+    match *value {
+        Value::Integer(number) => number.try_into().ok(),
+        Value::Float(number) if number.fract() == 0.0 && (0.0..9e18).contains(&number) => {
+            Some(number as u64)
+        }
+        _ => None,
+    }
+}
+
+fn bytes(value: &Value) -> Option<u64> {
+    let size = value.as_str().and_then(|text| text.parse::<ByteSize>().ok());
+    size.map(|size| size.0)
+        .or_else(|| whole(value))
+        .filter(|size| (64 << 10..=MAX_MEMORY).contains(size))
+}
+
+fn millis(value: &Value) -> Option<u64> {
+    let millis = humantime::parse_duration(value.as_str()?).ok()?.as_millis();
+    millis.try_into().ok().filter(|millis| (1..=86_400_000).contains(millis))
+}
+
+/// None if it holds `nan` or `inf`, which JSON cannot.
+pub(super) fn config(table: &toml::Table) -> Option<Json> {
+    Json::new(&json(&Value::Table(table.clone()))?).ok()
+}
+
+fn json(value: &Value) -> Option<serde_json::Value> {
+    Some(match value {
+        Value::String(text) => text.clone().into(),
+        Value::Integer(number) => (*number).into(),
+        Value::Float(number) => serde_json::Number::from_f64(*number)?.into(),
+        Value::Boolean(flag) => (*flag).into(),
+        Value::Datetime(time) => time.to_string().into(),
+        Value::Array(items) => items.iter().map(json).collect::<Option<_>>()?,
+        Value::Table(table) => table
+            .iter()
+            .map(|(key, value)| Some((key.clone(), json(value)?)))
+            .collect::<Option<_>>()?,
+    })
+}

@@ -1,0 +1,138 @@
+//! What a model or agent gave for a case.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use serde::{Deserialize, Serialize};
+
+use crate::rows::Fields;
+use crate::snapshot::{Refusal, Room};
+use crate::{Blobs, Error, Folder, Json, Patterns, Pins, Result, Row, Rows, nearest};
+
+const KEYS: [&str; 6] = ["case", "trial", "output", "transcript", "workspace", "failure"];
+
+/// All that a target gave for one trial.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Response {
+    /// Its final text.
+    pub output: String,
+    /// OpenAI-style chat messages.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub transcript: Vec<Json>,
+    /// The files that it left, as far as any grader is granted them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<Pins>,
+    /// How it crashed or hung, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub failure: Option<String>,
+}
+
+/// A response, and the trial that it belongs to.
+#[derive(Clone, Debug)]
+pub struct Output {
+    /// The case's id.
+    pub case: String,
+    /// Counted from 0.
+    pub trial: u32,
+    /// What the target gave.
+    pub response: Response,
+    /// The content of the workspace.
+    pub blobs: Blobs,
+}
+
+/// Turns the rows of an outputs file into [`Output`]s, on any number of threads.
+pub struct OutputReader {
+    /// Workspaces are inside it.
+    folder: Result<Folder>,
+    granted: Patterns,
+    ignored_keys: Mutex<BTreeSet<String>>,
+}
+
+impl OutputReader {
+    /// Opens a file that the user named, or standard input for `-`. Of each workspace, only what
+    /// `granted` matches will be read.
+    pub fn open_ambient(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
+        let rows = if path == Path::new("-") {
+            Rows::new(io::stdin(), Path::new("<stdin>"))
+        } else {
+            Rows::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?, path)
+        };
+        let folder = Folder::open_ambient(path.parent().unwrap_or(Path::new("")));
+        Ok((Self { folder, granted, ignored_keys: Mutex::default() }, rows?))
+    }
+
+    /// Reads one row.
+    pub fn read(&self, row: &Row) -> Result<Output> {
+        self.output(row.fields()?).map_err(|error| error.at(row.place()))
+    }
+
+    /// The keys, in the rows read so far, that mean nothing to gradebox.
+    pub fn ignored_keys(&self) -> BTreeSet<String> {
+        self.ignored_keys.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn output(&self, mut fields: Fields<'_>) -> Result<Output> {
+        let absent: Vec<_> =
+            KEYS.into_iter().filter(|key| fields.keys().all(|given| given != *key)).collect();
+        let name_the_case = |error: Error| match error.help {
+            None => error.help("an output looks like {\"case\": \"ID\", \"output\": \"TEXT\"}"),
+            Some(_) => error,
+        };
+        let case = fields.required("case").map_err(name_the_case)?.text()?;
+        let trial = fields.optional("trial").map_or(Ok(0), |trial| trial.count())?;
+        let mut blobs = Blobs::new();
+        let response =
+            Response::read(&mut fields, self.folder.as_ref(), &self.granted, &mut blobs)?;
+        // Harnesses record much else beside an output. Only a likely slip is refused.
+        for key in fields.keys() {
+            if nearest(key, absent.iter().copied()).is_some() {
+                return Err(Error::unknown("key", key, absent));
+            }
+            let mut ignored = self.ignored_keys.lock().unwrap_or_else(PoisonError::into_inner);
+            if ignored.len() < 20 && !ignored.contains(key) {
+                ignored.insert(key.to_owned());
+            }
+        }
+        Ok(Output { case, trial, response, blobs })
+    }
+}
+
+impl Response {
+    /// Takes the keys that a response has out of `fields`.
+    pub(crate) fn read(
+        fields: &mut Fields<'_>,
+        folder: Result<&Folder, &Error>,
+        granted: &Patterns,
+        blobs: &mut Blobs,
+    ) -> Result<Self> {
+        let failure = fields.optional("failure").map(|failure| failure.json()).transpose()?;
+        let failure = failure.filter(|json| !matches!(json.as_str(), "false" | "\"\""));
+        let mut failure = failure.map(|json| json.text());
+        let output = match fields.required("output") {
+            Err(_) if failure.is_some() => String::new(),
+            Ok(output) if output.is_null() => String::new(),
+            output => output?.text().map_err(|error| {
+                error.help("give the model's final text; messages go in `transcript`")
+            })?,
+        };
+        let transcript =
+            fields.optional("transcript").map_or(Ok(Vec::new()), |all| all.objects())?;
+        let mut workspace = None;
+        if let Some(path) = fields.optional("workspace") {
+            let folder = folder.map_err(Error::clone)?.folder(&path.text()?)?;
+            match folder.snapshot(granted, &[], Room::WORKSPACE, blobs) {
+                Ok(pins) => workspace = Some(pins),
+                Err(Refusal::Io(error)) => return Err(error),
+                Err(Refusal::Sprawl(why)) => {
+                    failure.get_or_insert(format!("in the workspace, {why}"));
+                    blobs.clear();
+                }
+            }
+        }
+        Ok(Self { output, transcript, workspace, failure })
+    }
+}

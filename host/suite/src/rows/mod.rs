@@ -1,0 +1,93 @@
+//! One reader for every file of records, whatever its format. Each record becomes a JSON object.
+
+mod fields;
+mod json;
+mod table;
+mod yaml;
+
+use std::io::{BufReader, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+pub(crate) use self::fields::{Field, Fields};
+use crate::folder::{decoded, read_text};
+use crate::json::raw;
+use crate::{Place, Result};
+
+/// A record, not yet parsed, so that threads can share that work.
+#[derive(Debug)]
+pub struct Row {
+    file: Arc<Path>,
+    line: usize,
+    json: String,
+    /// Whether it is from a table, where every value is text.
+    cells: bool,
+}
+
+/// The records of a file, in order. JSON Lines and tables are streamed.
+pub struct Rows(Box<dyn Iterator<Item = Result<Row>> + Send>);
+
+impl Rows {
+    /// Reads the format that `file`'s extension names, or else JSON Lines.
+    pub fn new(content: impl Read + Send + 'static, file: &Path) -> Result<Self> {
+        let content = BufReader::with_capacity(64 << 10, decoded(content));
+        let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
+        let listed = |rows: Vec<Row>| Box::new(rows.into_iter().map(Ok));
+        let file = Arc::from(file);
+        Ok(Self(match extension.to_str() {
+            Some("csv") => Box::new(table::rows(content, b',', file)?),
+            Some("tsv") => Box::new(table::rows(content, b'\t', file)?),
+            Some("json") => listed(json::document(&read_text(content, &file)?, &file)?),
+            Some("yaml" | "yml") => listed(yaml::rows(&read_text(content, &file)?, &file)?),
+            _ => Box::new(json::lines(content, file)),
+        }))
+    }
+}
+
+impl Iterator for Rows {
+    type Item = Result<Row>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next()
+    }
+}
+
+impl Row {
+    fn new(file: &Arc<Path>, line: usize, json: String) -> Self {
+        Self { file: Arc::clone(file), line, json, cells: false }
+    }
+
+    /// The record as JSON. From JSON Lines it is the line itself, with its line end.
+    pub fn json(&self) -> &str {
+        &self.json
+    }
+
+    /// The line that it starts on.
+    pub fn line(&self) -> usize {
+        self.line
+    }
+
+    /// Where it is.
+    pub fn place(&self) -> Place {
+        Place::line(&*self.file, self.line)
+    }
+
+    /// Reads a record that gradebox wrote.
+    pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        serde_json::from_str(self.json.trim_end())
+            .map_err(|error| raw::malformed(error).at(self.place()))
+    }
+
+    pub(crate) fn fields(&self) -> Result<Fields<'_>> {
+        let json = self.json.trim_end();
+        Fields::new(json, self.cells).map_err(|error| {
+            let error = error.at(self.place().quoting(json));
+            match json {
+                "[" | "{" => {
+                    error.help("put one object on each line, or end the file's name with `.json`")
+                }
+                _ => error.help("each record is one object, such as {\"key\": \"value\"}"),
+            }
+        })
+    }
+}

@@ -1,0 +1,132 @@
+//! How a suite uses a plugin.
+
+use std::collections::BTreeSet;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Case, Json, Patterns};
+
+/// All that a suite says about a grader, apart from which plugin it is. Every part can move a
+/// verdict, so every part is in the revision.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub struct Rules {
+    /// An object, handed to the plugin.
+    #[serde(with = "json_text")]
+    pub config: Json,
+    /// Its share of an attempt's score.
+    pub weight: f64,
+    /// Whether it has a say in an attempt's status.
+    pub required: bool,
+    /// What it may not see.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hide: BTreeSet<Hidden>,
+    /// Which cases it grades. None is all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub when: Option<When>,
+    /// What it may reach.
+    #[serde(default, skip_serializing_if = "Grant::is_empty")]
+    pub grant: Grant,
+    /// What one grade may use.
+    pub limits: Limits,
+}
+
+/// What can be withheld from a grader.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Hidden {
+    /// The answer key.
+    Expected,
+    /// The case's metadata.
+    Metadata,
+    /// The conversation.
+    Transcript,
+}
+
+/// A choice of cases.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct When {
+    /// A case needs any one of these.
+    pub tags: BTreeSet<String>,
+}
+
+/// What a grader may reach.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Grant {
+    /// Files in the suite's folder.
+    #[serde(skip_serializing_if = "Patterns::is_empty")]
+    pub files: Patterns,
+    /// Files that a trial left behind.
+    #[serde(skip_serializing_if = "Patterns::is_empty")]
+    pub workspace: Patterns,
+}
+
+/// What one grade may use. The lock holds every one, so a new default changes no locked suite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Limits {
+    /// About one unit for each instruction.
+    pub fuel: u64,
+    /// More fuel for each byte of the sample.
+    pub fuel_per_byte: u64,
+    /// Bytes.
+    pub memory: u64,
+    /// The wall-clock backstop.
+    pub timeout_ms: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { fuel: 2_000_000_000, fuel_per_byte: 2_000, memory: 256 << 20, timeout_ms: 60_000 }
+    }
+}
+
+impl Limits {
+    /// The fuel for a sample of `bytes` bytes.
+    pub fn fuel_for(&self, bytes: usize) -> u64 {
+        self.fuel.saturating_add(self.fuel_per_byte.saturating_mul(bytes as u64))
+    }
+
+    /// The wall-clock backstop.
+    pub fn timeout(&self) -> Duration {
+        Duration::from_millis(self.timeout_ms)
+    }
+}
+
+impl Rules {
+    /// Whether this grader grades `case`.
+    pub fn applies_to(&self, case: &Case) -> bool {
+        self.when.as_ref().is_none_or(|when| case.tags.iter().any(|tag| when.tags.contains(tag)))
+    }
+
+    /// Whether this grader may see `what`.
+    pub fn shows(&self, what: Hidden) -> bool {
+        !self.hide.contains(&what)
+    }
+}
+
+impl Grant {
+    fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+/// TOML has no null and no big integers, so the lock holds the very text that the plugin gets.
+mod json_text {
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    use crate::Json;
+
+    pub(super) fn serialize<S: Serializer>(json: &Json, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(json.as_str())
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Json, D::Error> {
+        Json::parse(&String::deserialize(deserializer)?)
+            .map_err(|error| serde::de::Error::custom(error.message))
+    }
+}

@@ -1,0 +1,154 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use crate::folder::too_large;
+use crate::snapshot::Room;
+use crate::{Blobs, Case, Cases, Code, Error, Folder, Lock, Manifest, Patterns, Pin, Pins, Place};
+use crate::{LOCK_FILE, MANIFEST_FILE, Result, Rows, Rules};
+
+/// Where a suite's runs go by default.
+pub const RUNS_FOLDER: &str = "runs";
+
+/// No grant reaches these: they change as the suite is used, so no lock of them could stay current.
+const NEVER_GRANTED: [&str; 3] = [RUNS_FOLDER, LOCK_FILE, ".git"];
+
+/// A suite's folder as it is now, read once. What is graded is what was hashed.
+#[derive(Debug)]
+pub struct Suite {
+    /// Where it is.
+    pub folder: Folder,
+    /// Its `suite.toml`.
+    pub manifest: Manifest,
+    /// Its `suite.lock`, which may be out of date.
+    pub lock: Option<Lock>,
+    /// At least one.
+    pub cases: Cases,
+    /// Each grader's plugin.
+    pub code: BTreeMap<String, Code>,
+    /// The files that some grader is granted.
+    pub files: Pins,
+    /// The content of those files, and of those that cases name.
+    pub blobs: Blobs,
+}
+
+impl Suite {
+    /// Opens the folder of the suite at `path`, which is that folder or its manifest.
+    pub fn find(path: &Path) -> Result<Folder> {
+        let is_manifest = path.file_name().is_some_and(|name| name == MANIFEST_FILE);
+        let folder = if is_manifest { path.parent().unwrap_or(path) } else { path };
+        Folder::open_ambient(folder).ok().filter(|folder| folder.has(MANIFEST_FILE)).ok_or_else(
+            || {
+                Error::new(format!("there is no suite at `{}`", path.display())).help(format!(
+                    "give a folder that has a `{MANIFEST_FILE}`; `gradebox init` writes one"
+                ))
+            },
+        )
+    }
+
+    /// Reads the suite at `path`, which is its folder or its manifest.
+    pub fn read(path: &Path) -> Result<Self> {
+        let folder = Self::find(path)?;
+        let manifest = Manifest::read(&folder)?;
+        let lock = folder.has(LOCK_FILE).then(|| Lock::read(&folder)).transpose()?;
+        let mut blobs = Blobs::new();
+        let cases = read_cases(&folder, &manifest, &mut blobs)?;
+        let files = read_granted(&folder, &manifest, &mut blobs)?;
+        let code = manifest.graders.iter().map(|(name, (source, _))| {
+            let locked = lock.as_ref().and_then(|lock| lock.graders.get(name));
+            let code = source.resolve(&folder, locked.map(|grader| &grader.plugin));
+            Ok((
+                name.clone(),
+                code.map_err(|error| error.at(manifest.place(&["graders", name, "use"])))?,
+            ))
+        });
+        Ok(Self { code: code.collect::<Result<_>>()?, folder, manifest, lock, cases, files, blobs })
+    }
+
+    /// What is allowed, but probably not meant.
+    pub fn warnings(&self) -> Vec<Error> {
+        let mut warnings = Vec::new();
+        for (name, (_, rules)) in &self.manifest.graders {
+            let place = |key| self.manifest.place(&["graders", name, key]);
+            if !self.cases.iter().any(|case| rules.applies_to(case)) {
+                warnings
+                    .push(Error::new(format!("grader `{name}` grades no case")).at(place("when")));
+            }
+            for pattern in self.unmatched(rules) {
+                let message =
+                    format!("grader `{name}` is granted `{pattern}`, which matches no file");
+                warnings.push(
+                    Error::new(message)
+                        .at(place("grant"))
+                        .help("`FOLDER/**` grants all of a folder"),
+                );
+            }
+        }
+        for (path, _) in self.files.iter().filter(|(_, pin)| **pin == Pin::Special) {
+            let message = format!("the granted `{path}` is not a regular file that can be read");
+            warnings.push(Error::new(message).note("a grader that asks for it will be denied"));
+        }
+        let is_decided = |case: &Case| {
+            self.manifest
+                .graders
+                .values()
+                .any(|(_, rules)| rules.required && rules.applies_to(case))
+        };
+        if let Some(first) = self.cases.iter().position(|case| !is_decided(case)) {
+            let count = self.cases.iter().filter(|case| !is_decided(case)).count();
+            warnings.push(
+                Error::new(format!("no required grader grades case `{}`", self.cases[first].id))
+                    .at(self.cases.place(first))
+                    .note(format!(
+                        "{count} of {} cases are like this, and will abstain",
+                        self.cases.len()
+                    )),
+            );
+        }
+        warnings
+    }
+
+    fn unmatched<'a>(&self, rules: &'a Rules) -> impl Iterator<Item = &'a String> {
+        rules.grant.files.texts().iter().filter(|text| {
+            let alone = Patterns::try_from(vec![(*text).clone()]);
+            !alone.is_ok_and(|alone| self.files.keys().any(|path| alone.matches(path)))
+        })
+    }
+}
+
+fn read_cases(folder: &Folder, manifest: &Manifest, blobs: &mut Blobs) -> Result<Cases> {
+    let mut cases = Cases::default();
+    for (index, set) in manifest.case_files.iter().enumerate() {
+        let here = || manifest.place(&["cases", &index.to_string(), "path"]);
+        let (path, before) = (folder.join(&set.path), cases.len());
+        for row in Rows::new(folder.open(&set.path).map_err(|error| error.at(here()))?, &path)? {
+            let row = row?;
+            let case = Case::read(row.fields()?, set.columns.as_ref(), folder, blobs);
+            let case = case.map_err(|error| error.at(row.place()))?;
+            if let Some(name) =
+                case.config.keys().find(|name| !manifest.graders.contains_key(*name))
+            {
+                let known = manifest.graders.keys().map(String::as_str);
+                return Err(Error::unknown("grader", name, known)
+                    .within("`config`")
+                    .at(row.place()));
+            }
+            cases.push(case, &row)?;
+        }
+        if cases.len() == before {
+            return Err(Error::new("this file holds no cases").at(Place::file(path)));
+        }
+    }
+    Ok(cases)
+}
+
+fn read_granted(folder: &Folder, manifest: &Manifest, blobs: &mut Blobs) -> Result<Pins> {
+    let granted = Patterns::union(manifest.graders.values().map(|(_, rules)| &rules.grant.files));
+    let files = folder.snapshot(&granted.map_err(Error::new)?, &NEVER_GRANTED, Room::SUITE, blobs);
+    let files = files.map_err(|refusal| Error::from(refusal).within("`grant.files`"))?;
+    match files.iter().find(|(_, pin)| **pin == Pin::TooLarge) {
+        Some((path, _)) => {
+            Err(too_large(&folder.join(path)).note("or the granted files come to more than 4 GiB"))
+        }
+        None => Ok(files),
+    }
+}
