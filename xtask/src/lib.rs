@@ -1,1 +1,9 @@
-//! x
+//! Builds, tests and releases gradebox. The end-to-end tests use it to build their guests.
+
+pub mod bench;
+pub mod checks;
+pub mod guests;
+pub mod project;
+pub mod release;
+pub mod shell;
+pub mod tools;

@@ -1,2 +1,38 @@
-//! x
-fn main() {}
+//! `cargo xtask`.
+
+use anyhow::Result;
+use clap::Parser;
+use xtask::{bench, checks, release};
+
+/// Builds, tests and releases gradebox. Tools that are missing are installed in the user's cache.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the tests
+    Test {
+        /// Only those whose names hold one of these, showing what they print
+        filters: Vec<String>,
+    },
+    /// Run the formatters, linters and type checkers
+    Lint,
+    /// Time gradebox beside the tools that it replaces
+    Bench,
+    /// Build each standard plugin whose version is new, from the last commit, and add it to the index
+    Release {
+        /// Also build changed plugins again under their old version. Only for one never published
+        #[arg(long)]
+        replace: bool,
+    },
+    /// Build each released plugin from its recorded commit, and compare the digests
+    Reproduce,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test { filters } => checks::test(&filters),
+        Task::Lint => checks::lint(),
+        Task::Bench => bench::run(),
+        Task::Release { replace } => release::release(replace),
+        Task::Reproduce => release::reproduce(),
+    }
+}

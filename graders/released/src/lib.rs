@@ -25,7 +25,7 @@ pub struct Release {
     pub summary: String,
     /// Of the uncompressed component.
     pub digest: String,
-    /// A digest of the source files and locked dependencies that it was built from.
+    /// A digest of its own source files, which tells when they have changed.
     pub source: String,
     /// The commit that rebuilds it.
     pub commit: String,

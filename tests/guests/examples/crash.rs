@@ -1,0 +1,3 @@
+//! Panics.
+
+gradebox_test_guests::on_cue!(|_| panic!("a bug in the grader"));

@@ -1,0 +1,128 @@
+//! Finds the tools that tests and releases need, and installs those that are missing.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::project;
+use crate::shell::{self, Run};
+
+/// What Rust guests are built for.
+pub const WASM_TARGET: &str = "wasm32-unknown-unknown";
+
+/// The compiler of every released component. Another version gives other bytes.
+pub const RELEASE_RUST: &str = "1.96.0";
+
+/// A Rust toolchain that can build guests.
+pub enum GuestRust {
+    /// The one that builds the host.
+    Host,
+    /// conda-forge's, in this folder.
+    Conda(PathBuf),
+}
+
+impl GuestRust {
+    /// Any that will do: the host's own, else conda-forge's, else the host's with rustup's help.
+    pub fn find() -> Result<Self> {
+        let libraries = shell::command("rustc")
+            .args(["--print", "target-libdir", "--target", WASM_TARGET])
+            .read()?;
+        if Path::new(&libraries).exists() {
+            Ok(Self::Host)
+        } else if shell::has("micromamba") {
+            Self::pinned(RELEASE_RUST)
+        } else if shell::has("rustup") {
+            shell::command("rustup").args(["target", "add", WASM_TARGET]).run().map(|()| Self::Host)
+        } else {
+            bail!("Rust's {WASM_TARGET} target is missing: install it, or rustup, or micromamba")
+        }
+    }
+
+    /// conda-forge's build of exactly `version`.
+    pub fn pinned(version: &str) -> Result<Self> {
+        conda("rust", &[&format!("rust={version}"), &format!("rust-std-{WASM_TARGET}={version}")])
+            .map(Self::Conda)
+    }
+
+    /// Puts this toolchain first for `command` and all that it starts.
+    pub fn select(&self, command: &mut Command) -> Result<()> {
+        if let Self::Conda(prefix) = self {
+            prepend_path(command, &prefix.join("bin"))?;
+            command.env("RUSTC", prefix.join("bin/rustc")).env_remove("CARGO");
+        }
+        Ok(())
+    }
+
+    /// Its cargo, with a target folder apart from the host's, so that neither waits for the other.
+    pub fn cargo(&self) -> Result<Command> {
+        let mut cargo = match self {
+            Self::Host => shell::cargo(),
+            Self::Conda(prefix) => shell::command(prefix.join("bin/cargo")),
+        };
+        self.select(&mut cargo)?;
+        cargo.env("CARGO_TARGET_DIR", project::target().join("guests"));
+        Ok(cargo)
+    }
+}
+
+/// Puts `folder` at the front of the `PATH` that `command` will have.
+pub fn prepend_path(command: &mut Command, folder: &Path) -> Result<()> {
+    let set = command
+        .get_envs()
+        .find(|(name, _)| *name == "PATH")
+        .and_then(|(_, path)| path.map(ToOwned::to_owned));
+    let path = set.or_else(|| std::env::var_os("PATH")).unwrap_or_default();
+    command.env(
+        "PATH",
+        std::env::join_paths([folder.to_owned()].into_iter().chain(std::env::split_paths(&path)))?,
+    );
+    Ok(())
+}
+
+/// The folder of an environment with these conda-forge packages.
+pub fn conda(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    once(name, &packages.join(" "), |prefix| {
+        ensure!(shell::has("micromamba"), "installing {packages:?} needs micromamba");
+        let mut create = shell::command("micromamba");
+        create.args([
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ]);
+        create.arg(prefix).args(packages).run()
+    })
+}
+
+/// The `bin` folder of a virtual environment with these PyPI packages.
+pub fn pip(name: &str, packages: &[&str]) -> Result<PathBuf> {
+    let folder = once(name, &packages.join(" "), |folder| {
+        shell::command("python3").args(["-m", "venv"]).arg(folder).run()?;
+        let mut pip = shell::command(folder.join("bin/pip"));
+        pip.args(["install", "--quiet", "--disable-pip-version-check"]).args(packages).run()
+    });
+    Ok(folder?.join("bin"))
+}
+
+/// Runs `install` on a folder of the cache, unless that has been done for the same `recipe`.
+fn once(name: &str, recipe: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+    let cache = project::cache()?;
+    let folder = cache.join(format!("{name}-{}", &project::digest(recipe)["sha256:".len()..][..8]));
+    fs::create_dir_all(&cache)?;
+    // Tests ask for tools from several threads.
+    let lock = File::create(folder.with_extension("lock"))?;
+    lock.lock()?;
+    let finished = folder.join(".installed");
+    if !finished.exists() {
+        eprintln!("installing {name} in {}", folder.display());
+        fs::remove_dir_all(&folder).ok();
+        install(&folder)?;
+        fs::write(finished, recipe)?;
+    }
+    Ok(folder)
+}
