@@ -3,6 +3,7 @@
 mod config;
 mod matcher;
 mod normalise;
+mod pattern;
 mod stated;
 
 #[cfg(test)]
@@ -56,7 +57,9 @@ fn grade(grader: &Grader, sample: &Sample) -> Result<Verdict> {
         return Ok(Verdict::fail("the output has reasoning but no answer"));
     }
 
-    let finding = matcher.find(&reply, config.extract);
+    let Ok(finding) = matcher.find(&reply, config.extract) else {
+        return Ok(Verdict::fail("the answer is too long to search with this pattern"));
+    };
     let verdict =
         Verdict::pass_if(finding.matched != config.negate, matcher.reason(finding.matched));
     Ok(if finding.answer.is_empty() {

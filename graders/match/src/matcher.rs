@@ -6,10 +6,10 @@ use std::ops::Range;
 use gradebox_extract::Reply;
 use gradebox_extract::text::excerpt;
 use gradebox_sdk::Result;
-use regex::{Regex, RegexBuilder};
 
 use crate::config::Mode;
 use crate::normalise::Normaliser;
+use crate::pattern::{Pattern, TooLong};
 use crate::stated;
 
 /// The accepted answers, ready to compare with.
@@ -23,7 +23,7 @@ pub(crate) struct Matcher {
 enum Accepted {
     Whole(Vec<String>),
     Part(Vec<String>),
-    Pattern(Vec<Regex>),
+    Pattern(Vec<Pattern>),
 }
 
 /// What came of a comparison.
@@ -49,7 +49,7 @@ impl Matcher {
             Mode::Exact => Accepted::Whole(normalised.collect::<Result<_>>()?),
             Mode::Contains => Accepted::Part(normalised.collect::<Result<_>>()?),
             Mode::Regex => {
-                let patterns = texts.iter().map(|text| compile(text, normaliser.fold_case));
+                let patterns = texts.iter().map(|text| Pattern::new(text, normaliser.fold_case));
                 Accepted::Pattern(patterns.collect::<Result<_>>()?)
             }
         };
@@ -61,14 +61,14 @@ impl Matcher {
     }
 
     /// Compares the reply. With `extract`, an exact match may also be its stated answer.
-    pub(crate) fn find(&self, reply: &Reply, extract: bool) -> Finding {
+    pub(crate) fn find(&self, reply: &Reply, extract: bool) -> Result<Finding, TooLong> {
         match &self.accepted {
-            Accepted::Whole(texts) => self.equal(reply, texts, extract),
+            Accepted::Whole(texts) => Ok(self.equal(reply, texts, extract)),
             Accepted::Part(texts) => self.search(reply, |text| {
-                texts.iter().find_map(|part| text.find(part).map(|at| at..at + part.len()))
+                Ok(texts.iter().find_map(|part| text.find(part).map(|at| at..at + part.len())))
             }),
             Accepted::Pattern(patterns) => self.search(reply, |text| {
-                patterns.iter().find_map(|pattern| Some(pattern.find(text)?.range()))
+                patterns.iter().find_map(|pattern| pattern.find(text).transpose()).transpose()
             }),
         }
     }
@@ -96,25 +96,21 @@ impl Matcher {
         Finding { matched: found.is_some(), answer: excerpt(answer), span: reply.span(answer) }
     }
 
-    fn search(&self, reply: &Reply, find: impl Fn(&str) -> Option<Range<usize>>) -> Finding {
+    fn search(
+        &self,
+        reply: &Reply,
+        find: impl Fn(&str) -> Result<Option<Range<usize>>, TooLong>,
+    ) -> Result<Finding, TooLong> {
         let text = self.normaliser.apply(reply.text());
         let whole = reply.text().trim();
-        let Some(range) = find(&text) else {
-            return Finding { matched: false, answer: excerpt(whole), span: reply.span(whole) };
+        let Some(range) = find(&text)? else {
+            return Ok(Finding { matched: false, answer: excerpt(whole), span: reply.span(whole) });
         };
         let span = match &text {
             Cow::Borrowed(text) => reply.span(&text[range.clone()]),
             // Offsets into rewritten text say nothing about the output.
             Cow::Owned(_) => reply.span(whole),
         };
-        Finding { matched: true, answer: excerpt(&text[range]), span }
+        Ok(Finding { matched: true, answer: excerpt(&text[range]), span })
     }
-}
-
-fn compile(pattern: &str, ignore_case: bool) -> Result<Regex> {
-    if pattern.is_empty() {
-        return Err("an empty pattern would match every output".into());
-    }
-    let composed = Normaliser::default().apply(pattern);
-    Ok(RegexBuilder::new(&composed).case_insensitive(ignore_case).build()?)
 }

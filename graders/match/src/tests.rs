@@ -117,3 +117,11 @@ fn no_output_breaks_it() {
         assert!(verdict.answer.is_none_or(|answer| answer.len() < 500));
     }
 }
+
+#[test]
+fn a_long_reply_fails_if_only_a_slow_search_could_tell() {
+    let long = |word: &str| word.repeat(100_000) + "total 5";
+    check(REGEX, r#""total \\d""#, &[&long("é ")], &[]);
+    check(REGEX, r#""\\btotal\\b""#, &[&long("e "), "é total"], &[&long("é ")]);
+    check(r#"{"pattern": "\\bsorry\\b", "negate": true}"#, "null", &[&long("e ")], &[&long("é ")]);
+}

@@ -1,0 +1,57 @@
+//! A regular expression that no reply can make too costly.
+
+use std::ops::Range;
+
+use gradebox_sdk::Result;
+use regex::{Regex, RegexBuilder};
+use regex_automata::hybrid::dfa::DFA;
+use regex_automata::util::syntax;
+use regex_automata::{Input, hybrid};
+
+use crate::normalise::Normaliser;
+
+/// Up to this length the default fuel pays even for the slowest of the regex crate's engines.
+const SHORT_TEXT: usize = 128 << 10;
+
+/// A lazy DFA that has to build states more often than this gives up.
+const BYTES_PER_STATE: usize = 100;
+
+pub(crate) struct Pattern {
+    regex: Regex,
+    ignore_case: bool,
+}
+
+/// The text is long, and only a slow engine could search it.
+#[derive(Debug)]
+pub(crate) struct TooLong;
+
+impl Pattern {
+    pub(crate) fn new(pattern: &str, ignore_case: bool) -> Result<Self> {
+        if pattern.is_empty() {
+            return Err("an empty pattern would match every output".into());
+        }
+        let composed = Normaliser::default().apply(pattern);
+        Ok(Self {
+            regex: RegexBuilder::new(&composed).case_insensitive(ignore_case).build()?,
+            ignore_case,
+        })
+    }
+
+    pub(crate) fn find(&self, text: &str) -> Result<Option<Range<usize>>, TooLong> {
+        if text.len() <= SHORT_TEXT {
+            return Ok(self.regex.find(text).map(|found| found.range()));
+        }
+        let cheap = DFA::config()
+            .unicode_word_boundary(true)
+            .skip_cache_capacity_check(true)
+            .minimum_cache_clear_count(Some(3))
+            .minimum_bytes_per_state(Some(BYTES_PER_STATE));
+        let regex = hybrid::regex::Builder::new()
+            .syntax(syntax::Config::new().case_insensitive(self.ignore_case))
+            .dfa(cheap)
+            .build(self.regex.as_str())
+            .map_err(|_| TooLong)?;
+        let found = regex.try_search(&mut regex.create_cache(), &Input::new(text));
+        Ok(found.map_err(|_| TooLong)?.map(|found| found.range()))
+    }
+}
