@@ -1,0 +1,24 @@
+//! Kinds of fault that have been reported against other graders. The rows are model-written.
+
+use serde_json::json;
+use xtask::project::root;
+
+use crate::harness::{Project, rows};
+
+#[test]
+fn each_row_gets_its_status() {
+    for row in rows(&root().join("tests/pitfalls.jsonl")) {
+        let case = json!({"id": "c", "input": row["input"], "expected": row["expected"]});
+        let output = json!({"case": "c", "output": row["output"]});
+        let graded =
+            Project::new(&format!("[graders.g]\nuse = {}", row["grader"]), &[case], &[output])
+                .grade("");
+        assert_eq!(
+            graded.results[0]["status"],
+            row["status"],
+            "{}: {}",
+            row["why"],
+            graded.grade(0)
+        );
+    }
+}
