@@ -1,7 +1,7 @@
 //! Running other programs.
 
 use std::ffi::OsStr;
-use std::process::{Command, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
@@ -44,14 +44,20 @@ impl Run for Command {
     fn run(&mut self) -> Result<()> {
         let status =
             self.status().with_context(|| format!("cannot start {:?}", self.get_program()))?;
-        ensure!(status.success(), "{self:?} ended with {status}");
-        Ok(())
+        succeeded(self, status)
     }
 
     fn read(&mut self) -> Result<String> {
         let output = self.stderr(Stdio::inherit()).output();
         let output = output.with_context(|| format!("cannot start {:?}", self.get_program()))?;
-        ensure!(output.status.success(), "{self:?} ended with {}", output.status);
+        succeeded(self, output.status)?;
         Ok(String::from_utf8(output.stdout)?.trim_end().to_owned())
     }
+}
+
+fn succeeded(command: &Command, status: ExitStatus) -> Result<()> {
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let line = words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" ");
+    ensure!(status.success(), "`{line}` ended with {status}");
+    Ok(())
 }
