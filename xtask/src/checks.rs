@@ -35,13 +35,21 @@ pub fn lint() -> Result<()> {
     const STRICT: [&str; 3] = ["--", "--deny", "warnings"];
     shell::cargo().args(["fmt", "--all", "--check"]).run()?;
     shell::cargo()
-        .args(["clippy", "--locked", "--workspace", "--all-targets"])
+        .args(["clippy", "--locked", "--release", "--workspace", "--all-targets"])
         .args(STRICT)
         .run()?;
 
     // The SDK has other code in WebAssembly than in a native test.
     let mut guests = GuestRust::find()?.cargo()?;
-    guests.args(["clippy", "--locked", "--target", WASM_TARGET, "--lib", "--examples"]);
+    guests.args([
+        "clippy",
+        "--locked",
+        "--release",
+        "--target",
+        WASM_TARGET,
+        "--lib",
+        "--examples",
+    ]);
     guests.args(["--package", "gradebox-sdk", "--package", "gradebox-test-guests"]);
     for plugin in Plugin::all(project::root())? {
         guests.args(["--package", &plugin.package]);
