@@ -99,6 +99,6 @@ fn follows_a_listed_option<'a>(ballot: Ballot<'a>, line: &'a str) -> bool {
     above.trim_end().lines().next_back().is_some_and(|above| line_head(ballot, above).is_some())
 }
 
-fn line_head<'a>(ballot: Ballot<'a>, line: &'a str) -> Option<Mention<'a>> {
+pub(crate) fn line_head<'a>(ballot: Ballot<'a>, line: &'a str) -> Option<Mention<'a>> {
     ballot.mentions(line).next().filter(|mention| mention.is_label(ballot.reply))
 }

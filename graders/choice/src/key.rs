@@ -13,9 +13,11 @@ pub(crate) fn read(expected: &Json, options: &Options, first_index: Option<u8>) 
         return Err("`expected` is an empty list".into());
     }
     items.iter().try_fold(Letters::default(), |all, item| {
-        let letters = match (item.parse::<usize>(), first_index) {
-            (Ok(index), None) => presumed_index(index, options)?,
-            (Ok(index), Some(first)) => index.checked_sub(first.into()).and_then(Letters::nth),
+        // A CSV cell is always text, but only `first_index` says that its digits are an index.
+        let quoted = || first_index.and_then(|_| item.text().trim().parse().ok());
+        let letters = match (item.parse::<usize>().ok().or_else(quoted), first_index) {
+            (Some(index), None) => presumed_index(index, options)?,
+            (Some(index), Some(first)) => index.checked_sub(first.into()).and_then(Letters::nth),
             _ => from_text(item.text().trim(), options),
         };
         let letters = letters.filter(|&letters| options.letters().contains(letters));

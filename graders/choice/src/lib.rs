@@ -43,7 +43,7 @@ fn grade(config: &Config, sample: &Sample) -> Result<Verdict> {
     let reply = Reply::new(&sample.output);
     let ballot = Ballot { reply: &reply, options: &options };
     let stated = |statement| answer::stated(ballot, statement);
-    let Some(answer) = reply.final_claim(stated, || unmarked::find(ballot)) else {
+    let Some(answer) = reply.final_claim(stated, |text| unmarked::find(ballot, text)) else {
         return Ok(Verdict::fail(if reply.is_only_reasoning() {
             "the output has reasoning but no answer"
         } else {

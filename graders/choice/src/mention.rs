@@ -79,9 +79,16 @@ fn is_part_of_more(before: &str, after: &str) -> bool {
     let joined_after = after.strip_prefix(['\'', '’', '-', '.', '_', '(']).unwrap_or(after);
     let follows_verb = before.ends_with(" is(");
     joined_before.ends_with(in_word) && !follows_verb
-        || joined_after.starts_with(in_word)
+        || joined_after.starts_with(in_word) && !is_unspaced_label(before, after)
         || before.ends_with(['\\', '°', '^', '<'])
         || before.ends_with("_{")
         || after.starts_with(['^', '+'])
         || after.trim_start_matches(' ').starts_with('=')
+}
+
+/// The `B` of `Answer: B.Venus`, but not of `B.Sc`, `E.coli` or `by J.Smith`.
+fn is_unspaced_label(before: &str, after: &str) -> bool {
+    let lead = before.trim_end_matches([' ', '*']);
+    matches!(after.as_bytes(), [b'.', b'A'..=b'Z', b'a'..=b'z', b'a'..=b'z', ..])
+        && (lead.ends_with(':') || lead.ends_with(" is") || ends_at_line_start(lead))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gradebox_extract::text::{first_sentence, strip_phrase, strip_prefix_ignore_case};
 use gradebox_extract::{layers, undecorate};
-use gradebox_sdk::Json;
+use gradebox_sdk::{Json, config};
 
 use crate::letters::Letters;
 
@@ -13,10 +13,11 @@ use crate::letters::Letters;
 pub(crate) struct Options(Vec<String>);
 
 impl Options {
-    /// Reads `input.options` or `input.choices`.
+    /// Reads `input.options` or `input.choices`, or else `input.A`, `input.B` and so on.
     pub(crate) fn of(input: &Json) -> Self {
         let fields: BTreeMap<String, Json> = input.parse().unwrap_or_default();
         let listed = ["options", "choices"].iter().find_map(|key| items(fields.get(*key)?));
+        let listed = listed.or_else(|| columns(&fields));
         let texts = listed.iter().flatten().zip('A'..='Z');
         Self(texts.map(|(item, letter)| unlabelled(item.text().trim(), letter).into()).collect())
     }
@@ -56,6 +57,16 @@ impl Options {
         Some((self.named(name)?, undecorate(name)))
     }
 
+    /// The option that `sentence` is about, as in "Paris is the capital", if it names no other.
+    pub(crate) fn subject<'a>(&self, sentence: &'a str) -> Option<(Letters, &'a str)> {
+        let (name, predicate) = sentence.split_once(" is the ")?;
+        let letter = self.named(name)?;
+        let predicate = predicate.to_ascii_lowercase();
+        let is_named = |text: &str| predicate.contains(&undecorate(text).to_ascii_lowercase());
+        let is_alone = self.iter().all(|(other, text)| other == letter || !is_named(text));
+        is_alone.then(|| (letter, undecorate(name)))
+    }
+
     /// What follows the text of `option`, if `text` starts with that.
     pub(crate) fn strip<'a>(&self, option: Letters, text: &'a str) -> Option<&'a str> {
         let (_, option) = self.iter().find(|(letter, _)| *letter == option)?;
@@ -75,11 +86,22 @@ impl Options {
 
 /// Takes `["x", "y"]`, `{"A": "x", "B": "y"}`, or ARC's `{"text": ["x", "y"], "label": […]}`.
 fn items(listed: &Json) -> Option<Vec<Json>> {
+    // In a CSV cell, the JSON comes as text.
+    let unquoted = listed.raw().starts_with('"').then(|| config::parse(&listed.text()).ok());
+    let listed: &Json = unquoted.as_ref().and_then(Option::as_ref).unwrap_or(listed);
     let Ok(fields) = listed.parse::<BTreeMap<String, Json>>() else { return listed.parse().ok() };
     match fields.get("text") {
         Some(texts) => texts.parse().ok(),
         None => fields.into_iter().zip('A'..='Z').map(lettered).collect(),
     }
+}
+
+/// Two or more fields named by letter. A question with fewer options leaves the last ones blank.
+fn columns(fields: &BTreeMap<String, Json>) -> Option<Vec<Json>> {
+    let cells = ('A'..='Z').map_while(|letter| fields.get(&letter.to_string()));
+    let mut cells: Vec<_> = cells.cloned().collect();
+    while cells.pop_if(|cell| cell.raw() == "null" || cell.text().trim().is_empty()).is_some() {}
+    (cells.len() > 1).then_some(cells)
 }
 
 fn lettered(((key, text), letter): ((String, Json), char)) -> Option<Json> {

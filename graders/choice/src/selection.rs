@@ -47,7 +47,28 @@ impl<'a> Ballot<'a> {
             selection.value = selection.value | mention.letter;
             selection.text = self.reply.covering(selection.text, mention.text);
         }
+        if let Some((other, name)) = self.mislabelled(anchor)
+            && !selection.value.contains(other)
+        {
+            selection.stance = Stance::Hedged;
+            selection.value = selection.value | other;
+            selection.text = self.reply.covering(selection.text, name);
+        }
         selection
+    }
+
+    /// The option whose text follows the letter in place of its own, and that text.
+    fn mislabelled(self, mention: Mention<'a>) -> Option<(Letters, &'a str)> {
+        let after = self.reply.after(mention.text);
+        let text = after.trim_start_matches([')', '.', ':', '*', ' ', '(']);
+        let text = text.strip_prefix("- ").unwrap_or(text);
+        let sentence = first_sentence(text);
+        if sentence.is_empty() || self.options.strip(mention.letter, text).is_some() {
+            return None;
+        }
+        let name = sentence.split(" because").next()?.trim_end_matches([',', '*']);
+        let names = [name, name.trim_end_matches(')')];
+        names.into_iter().find_map(|name| Some((self.options.named(name)?, name)))
     }
 
     /// The claim that `text` makes by naming `value`.

@@ -92,12 +92,21 @@ fn options_by_their_text() {
             ("B", "The answer is **Paris**, because Rome is in Italy."),
             ("B", "The capital of France is Paris."),
             ("C", "Answer: A town in Spain"),
+            ("B", "Paris is the capital of France."),
+            ("B", "Answer: B.Paris"),
+            ("B", "The answer is B. Rome is in Italy."),
+            ("B", "The answer is A. Wait, no. Rome is in Italy. So B."),
+            ("B", "The answer is B. Is it Rome? Hmm, no, that is in Italy."),
+            ("B", "The answer is B. Many assume the answer is A because it's older."),
+            ("B", "A) Rome - incorrect\nB) Paris - correct\nC) A town in Spain - incorrect"),
             ("D", "Answer: C. elegans"),
             ("A, B", "The answer is (A) Rome and (B) Paris."),
         ],
     );
     for input in [
         r#"{"options": {"A": "x", "B": "yes"}}"#,
+        r#"{"options": "[\"x\", \"yes\"]"}"#,
+        r#"{"question": "?", "A": "x", "B": "yes", "C": ""}"#,
         r#"{"options": ["A) x", "B) yes"]}"#,
         r#"{"choices": {"text": ["x", "yes"], "label": ["A", "B"]}}"#,
     ] {
@@ -123,6 +132,14 @@ fn what_does_not_commit_earns_nothing() {
         "A. Rome\nB. Paris",
         "A\nB",
         "(A) Rome (B) Paris",
+        "The answer is B) Rome",
+        "The answer is A (Paris).",
+        "The answer is A. Wait, no.",
+        "A) Rome - correct\nB) Paris - correct",
+        "A) Rome - not correct\nB) Paris - correct in part",
+        "Paris is the wrong answer.",
+        "Paris is the rival of Rome.",
+        "Paris is the largest. We also need the oldest.",
         "A good question.",
         "(a) The power is 5 W, and",
         "B is the magnetic field, so we need",
@@ -149,6 +166,7 @@ fn answer_keys() {
         ("{}", TEN, r#""2""#, "J"),
         (r#"{"first_index": 0}"#, TEN, "2", "C"),
         (r#"{"first_index": 1}"#, TEN, "2", "B"),
+        (r#"{"first_index": 1}"#, TEN, r#""2""#, "B"),
     ] {
         assert!(grade_with(config, input, key, output).unwrap().passed(), "{key}");
     }

@@ -1,23 +1,27 @@
 //! Finds the choice in a reply that has no final-answer marker.
 
 use gradebox_extract::Stance;
-use gradebox_extract::text::{head, last_sentence, strip_phrase, tail};
-use gradebox_extract::wording::endorses;
+use gradebox_extract::text::{
+    head, is_one_of, last_sentence, spans_sentences, strip_phrase, tail, words,
+};
+use gradebox_extract::wording::{endorses, is_qualified};
 
-use crate::answer::{closing, opening};
+use crate::answer::{closing, line_head, opening};
 use crate::mention::Mention;
 use crate::selection::{Ballot, PASSAGE, Selection};
 
-/// The last choice called right, else the opening one, the closing one, or the one in bold.
-pub(crate) fn find(ballot: Ballot<'_>) -> Option<Selection<'_>> {
-    let text = ballot.reply.text().trim();
+/// The last choice called right, else the opening one, the closing one, or one that stands out.
+pub(crate) fn find<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
+    let text = text.trim();
     let end = tail(text, PASSAGE);
     let endorsed = ballot.mentions(end).rfind(|&mention| is_endorsed(ballot, mention));
     let conclusion = last_sentence(end.trim_end_matches(['.', '!', '*', '。']));
     (endorsed.map(|mention| ballot.select(mention, false)))
         .or_else(|| up_front(ballot, head(text, PASSAGE)))
         .or_else(|| closing(ballot, conclusion))
+        .or_else(|| ticked(ballot, end))
         .or_else(|| stressed(ballot, end))
+        .or_else(|| described(ballot, text))
 }
 
 /// "B is correct", or "I would choose B".
@@ -76,4 +80,41 @@ fn stressed<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
     });
     let first = bold.next().filter(|first| !first.heads_line(reply))?;
     bold.all(|other| other.letter == first.letter).then(|| ballot.select(first, false))
+}
+
+/// All the options that a list of them marks as right: "B) Paris - correct".
+fn ticked<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
+    let reply = ballot.reply;
+    let is_tick = |remark: &str| {
+        let rest = strip_phrase(remark.trim_start_matches([' ', '*']), &["correct"]);
+        rest.is_some_and(|rest| {
+            let rest = rest.trim_start_matches('*').trim_end();
+            rest.is_empty() || rest.starts_with(['.', ',', ')', '!'])
+        })
+    };
+    let ticks = text.lines().filter(|line| line.contains("orrect")).filter_map(|line| {
+        let mention = line_head(ballot, line)?;
+        let remarks = reply.between(ballot.with_option_text(mention), &line[line.len()..]);
+        let is_ticked = remarks.split(['-', '–', '—', ':', '(']).skip(1).any(is_tick);
+        is_ticked.then(|| ballot.single(mention.letter, mention.text))
+    });
+    ticks.reduce(|all, tick| Selection {
+        text: reply.covering(all.text, tick.text),
+        value: all.value | tick.value,
+        ..all
+    })
+}
+
+/// A reply that is one plain sentence about one option: "Paris is the capital."
+fn described<'a>(ballot: Ballot<'a>, text: &'a str) -> Option<Selection<'a>> {
+    let sentence = text.strip_suffix(['.', '!']).unwrap_or(text);
+    if sentence.len() > PASSAGE || spans_sentences(sentence) || sentence.ends_with('?') {
+        return None;
+    }
+    let (letter, name) = ballot.options.subject(sentence)?;
+    let predicate = ballot.reply.between(name, &sentence[sentence.len()..]);
+    let slights = ["tempting", "trap", "distractor", "worst", "eliminate"];
+    let is_plain =
+        !is_qualified(predicate) && !words(predicate).any(|word| is_one_of(word, &slights));
+    is_plain.then(|| ballot.single(letter, name))
 }

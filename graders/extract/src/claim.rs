@@ -27,31 +27,52 @@ pub enum Stance {
 impl Reply<'_> {
     /// The claim that the reply ends up making, given how to `read` one from a statement.
     ///
-    /// That is the last stated one, unless the reply goes on to deny it. Without one, it is what
-    /// `unmarked` finds in the reply as a whole. If nothing is left standing, it is the denial.
+    /// That is the last stated one, unless the reply goes on to deny or retract it. Without one, it
+    /// is what `unmarked` finds in the text that is left. If nothing stands, it is the denial.
     pub fn final_claim<'a, T: PartialEq>(
         &'a self,
         read: impl FnMut(Statement<'a>) -> Option<Claim<'a, T>>,
-        unmarked: impl FnOnce() -> Option<Claim<'a, T>>,
+        unmarked: impl Fn(&'a str) -> Option<Claim<'a, T>>,
     ) -> Option<Claim<'a, T>> {
         let mut denials = Vec::new();
         let stands = |claim: &Claim<T>, denials: &[Claim<T>]| {
             denials.iter().all(|denial| denial.value != claim.value)
         };
-        // Nothing before a withdrawn answer comes back into force.
-        let mut superseded = 0;
+        let mut stated = None;
+        let mut left = self.text();
         for claim in self.statements().into_iter().filter_map(read) {
             if claim.stance == Stance::Denied {
                 denials.push(claim);
-            } else if stands(&claim, &denials) {
-                return Some(claim);
-            } else {
-                superseded = self.span(claim.text).end;
-                break;
+                continue;
             }
+            // Nothing before a withdrawn answer comes back into force.
+            left = self.rest(claim.text);
+            stated = Some(claim).filter(|claim| stands(claim, &denials));
+            break;
         }
-        unmarked()
-            .filter(|claim| self.span(claim.text).start >= superseded && stands(claim, &denials))
-            .or_else(|| denials.into_iter().next())
+        let unmarked = |text| unmarked(text).filter(|claim| stands(claim, &denials));
+        match stated.or_else(|| unmarked(left)) {
+            Some(claim) => Some(self.revised(claim, unmarked)),
+            None => denials.into_iter().next(),
+        }
+    }
+
+    /// What takes the place of `claim` if it is retracted, and otherwise `claim` itself.
+    fn revised<'a, T>(
+        &'a self,
+        claim: Claim<'a, T>,
+        unmarked: impl Fn(&'a str) -> Option<Claim<'a, T>>,
+    ) -> Claim<'a, T> {
+        let Some(retraction) = self.retraction(claim.text) else { return claim };
+        // Only one replacement is looked for, which keeps the time linear.
+        let is_kept = |new: &Claim<T>| {
+            new.stance != Stance::Denied
+                && self.retraction(new.text).is_none_or(|again| !again.is_certain)
+        };
+        match unmarked(retraction.rest).filter(is_kept) {
+            Some(replacement) => replacement,
+            None if retraction.is_certain => Claim { stance: Stance::Denied, ..claim },
+            None => claim,
+        }
     }
 }

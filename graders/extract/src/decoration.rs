@@ -30,7 +30,14 @@ pub fn undecorate(text: &str) -> &str {
 ///
 /// For callers that cannot tell decoration from content, as in `__init__` or `etc.`.
 pub fn layers(text: &str) -> impl Iterator<Item = &str> {
-    successors(Some(text.trim()), |text| peel(text).map(str::trim)).take(MAX_LAYERS)
+    let mut in_code = false;
+    successors(Some(text.trim()), move |text| {
+        // Between backticks, underscores and stars are not emphasis.
+        let is_literal = in_code && text.starts_with(['_', '*']);
+        in_code |= text.starts_with('`') && text.ends_with('`');
+        if is_literal { None } else { peel(text).map(str::trim) }
+    })
+    .take(MAX_LAYERS)
 }
 
 fn peel(text: &str) -> Option<&str> {

@@ -19,6 +19,7 @@ mod decoration;
 mod marker;
 mod reasoning;
 mod reply;
+mod retraction;
 mod statement;
 #[cfg(any(test, feature = "testing"))]
 pub mod testing;
@@ -32,4 +33,5 @@ pub use claim::{Claim, Stance};
 pub use decoration::{layers, undecorate};
 pub use marker::Marker;
 pub use reply::Reply;
+pub use retraction::Retraction;
 pub use statement::Statement;

@@ -117,6 +117,7 @@ fn announcement<'a>(before: &str, here: &'a str) -> Option<(Opening, &'a str)> {
         || is_hypothetical
         || ends_a_sentence
         || only_discusses(clause)
+        || marker == Marker::Phrase && is_reported(clause)
     {
         return None;
     }
@@ -138,6 +139,20 @@ fn only_discusses(clause: &str) -> bool {
     let mut backwards = words(clause).rev().peekable();
     backwards.peek().is_some_and(|word| is_one_of(word, &adjectives))
         || backwards.take(2).any(|word| is_one_of(word, &openers))
+}
+
+/// Whether the answer is someone else's, or a former one: "many think the", "I first thought the".
+fn is_reported(clause: &str) -> bool {
+    let between = ["the", "that", "correct", "right"];
+    let mut backwards = words(clause).rev().take(6).skip_while(|word| is_one_of(word, &between));
+    let Some(verb) = backwards.next() else { return false };
+    let verbs = ["think", "assume", "believe", "say", "guess", "expect", "claim"];
+    let others = ["many", "some", "people", "students", "others", "you", "one", "tempting"];
+    is_one_of(verb, &["thought", "assumed", "believed", "guessed"])
+        || is_one_of(verb, &verbs)
+            && backwards
+                .take_while(|word| !is_one_of(word, &["I", "we", "I'd", "can"]))
+                .any(|word| is_one_of(word, &others))
 }
 
 /// What follows the verb of "answer is" or "answer to the question should be".

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::text::{head, tail};
-use crate::{Statement, reasoning, statement, wording};
+use crate::{Retraction, Statement, reasoning, retraction, statement, wording};
 
 /// How many bytes on either side of a value can bear on its meaning.
 const CONTEXT: usize = 160;
@@ -73,6 +73,11 @@ impl<'a> Reply<'a> {
     pub fn covering(&self, one: &str, other: &str) -> &str {
         let (one, other) = (self.span(one), self.span(other));
         &self.0[one.start.min(other.start)..one.end.max(other.end)]
+    }
+
+    /// The words that go on to take `part` back, if any do.
+    pub fn retraction(&self, part: &str) -> Option<Retraction<'_>> {
+        retraction::find(self.rest(part))
     }
 
     /// Whether `part` is named only to be ruled out: "not 5", "B is wrong".

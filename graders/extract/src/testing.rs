@@ -8,7 +8,8 @@ const FRAGMENTS: &[&str] = &[
     "'", "**", "_", "$", "`", " or ", " and ", " not ", " is wrong", " is correct", "option ", "A",
     "B", "I", "a", "(C)", "0", "1", "7", "000", "1e999999999", " million", "×10^", "^", "e", "%",
     "-", "−", "/", "=", ".", ". ", ",", ":", " ", "\n", "\n\n", "\r\n", "½", "é", "\u{301}", "İ",
-    "ß", "。", "🦀", "\0",
+    "ß", "。", "🦀", "\0", "Wait, no. ", "wait ", "Correction: ", "many think the answer is ", "k",
+    "at least ", "Let me know", "Here's why", " - correct\n", "St. ", ", of course", " is the ",
 ];
 
 /// Short jumbles of the things that graders look for, the same on every call.

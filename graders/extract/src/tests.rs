@@ -49,6 +49,11 @@ fn the_last_statement_comes_first() {
         ("If the answer is x, we are done.", None),
         ("Let me check the answer: x", None),
         ("answer = a * b", None),
+        ("The answer is x.\n\nMany people think the answer is y.", Some("x")),
+        ("I first thought that the answer is x.", None),
+        ("I think the answer is x.", Some("x")),
+        ("From this one we can say the answer is x.", Some("x")),
+        ("Answer: `__x__`.", Some("__x__")),
         ("Answer - x", Some("x")),
         ("The answer is x.\n\nIf it rained, the answer would be y.", Some("x")),
     ] {
@@ -75,6 +80,32 @@ fn denials() {
         let reply = Reply::new(output);
         let five = reply.text().matches('5').next().unwrap();
         assert_eq!(reply.denies(five), denied, "{output:?}");
+    }
+}
+
+#[test]
+fn retractions() {
+    for (after, is_certain) in [
+        (". Hmm, no, that's wrong.", Some(true)),
+        (" eggs... no wait", Some(true)),
+        (". Let me check. That is incorrect.", Some(true)),
+        (". Scratch that.", Some(true)),
+        (". It is odd. Wait, no.", Some(false)),
+        (".\n\nWait, I misread.", Some(false)),
+        (".\n**Correction:** 6", Some(false)),
+        (". Some say 6, but that's wrong.", None),
+        (". This is incorrect because 5 is odd.", None),
+        (". Wait, no eggs are left.", None),
+        (". No, it does not matter.", None),
+        (". Wait, that's wrong? It is not.", None),
+        (". Sorry, I misread the question.", None),
+        (". Oops, I made a mistake earlier.", None),
+        (". Correction factors are small.", None),
+    ] {
+        let output = format!("5{after}");
+        let reply = Reply::new(&output);
+        let found = reply.retraction(&reply.text()[..1]);
+        assert_eq!(found.map(|found| found.is_certain), is_certain, "{after:?}");
     }
 }
 

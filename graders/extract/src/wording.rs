@@ -92,6 +92,14 @@ pub fn starts_with_or(after: &str) -> bool {
     words(after).next().is_some_and(|word| word.eq_ignore_ascii_case("or"))
 }
 
+/// Whether `remark` has any word of doubt, contrast or denial.
+pub fn is_qualified(remark: &str) -> bool {
+    let turns =
+        ["or", "but", "though", "although", "however", "unless", "if", "wrong", "incorrect"];
+    words(remark)
+        .any(|word| is_one_of(word, &turns) || is_one_of(word, DOUBTS) || is_negation(word))
+}
+
 /// What follows "is" or "are", if that is how `after` goes on.
 fn predicate(after: &str) -> Option<&str> {
     let verb = after.trim_start_matches([' ', '*', ')', '}', '$']);

@@ -1,15 +1,18 @@
 //! The text that a reply marks as its answer.
 
-use gradebox_extract::text::first_sentence;
-use gradebox_extract::wording::{Link, link, starts_with_or};
+use gradebox_extract::text::{first_sentence, strip_phrase};
+use gradebox_extract::wording::{Link, is_qualified, link, starts_with_or};
 use gradebox_extract::{Marker, Reply, layers};
 
 /// The longest marked answer that is compared, in bytes. Each reading of it is normalised.
 const MAX_LENGTH: usize = 8 * 1024;
 
+/// Abbreviations that stand before a name.
+const TITLES: &[&str] = &["St", "Mt", "Ft", "Mr", "Mrs", "Ms", "Dr", "Prof", "Gen", "vs"];
+
 /// The ways to read the last marked answer, from the fullest to the barest.
 ///
-/// There are none if it is denied, or is one of several on offer.
+/// There are none if it is denied or retracted, or is one of several on offer.
 pub(crate) fn readings<'a>(reply: &'a Reply) -> Vec<&'a str> {
     let statements = reply.statements();
     let Some(last) = statements.first().filter(|last| last.text.len() <= MAX_LENGTH) else {
@@ -23,10 +26,36 @@ pub(crate) fn readings<'a>(reply: &'a Reply) -> Vec<&'a str> {
         return Vec::new();
     }
     let line = last.text.lines().next().unwrap_or(last.text);
-    let extents = match last.marker {
-        Marker::Enclosure => &[last.text][..],
-        _ => &[last.text, line, first_sentence(line)],
+    let sentence = sentence(line);
+    let mut extents = match last.marker {
+        Marker::Enclosure => vec![last.text],
+        _ if starts_with_or(reply.after(sentence)) => vec![last.text, line],
+        _ => vec![last.text, line, sentence, without_remark(sentence)],
     };
-    let committed = extents.iter().filter(|text| !starts_with_or(reply.after(text)));
-    committed.flat_map(|text| layers(text)).collect()
+    extents.dedup();
+    extents.retain(|text| !starts_with_or(reply.after(text)) && reply.retraction(text).is_none());
+    extents.into_iter().flat_map(layers).collect()
+}
+
+/// The first sentence of `line`, which does not end at the stop in "St. Louis".
+fn sentence(line: &str) -> &str {
+    let mut end = first_sentence(line).len();
+    while line[end..].starts_with(". ")
+        && line[..end]
+            .rsplit(|c: char| !c.is_alphanumeric())
+            .next()
+            .is_some_and(|word| TITLES.contains(&word))
+    {
+        end += 1 + first_sentence(&line[end + 1..]).len();
+    }
+    &line[..end]
+}
+
+/// `sentence` without a closing ", of course" or ", because…". Any other comma may be in a name.
+fn without_remark(sentence: &str) -> &str {
+    let openers = ["of course", "obviously", "naturally", "because", "since"];
+    let opens_remark =
+        |&at: &usize| strip_phrase(sentence[at + 1..].trim_start(), &openers).is_some();
+    let comma = sentence.match_indices(',').map(|(at, _)| at).find(opens_remark);
+    comma.filter(|&at| !is_qualified(&sentence[at..])).map_or(sentence, |at| &sentence[..at])
 }

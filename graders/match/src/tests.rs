@@ -37,17 +37,26 @@ fn exact_takes_a_marked_answer() {
         "Answer: Lyon\nNo.\n**Final answer:** Paris",
         r"\boxed{\text{Paris}}",
         r#"{"answer": "Paris"}"#,
+        "The answer is **Paris**, of course.",
+        "The answer is Paris. Many think the answer is Lyon.",
     ];
     let failing = [
         "<think>The answer is Paris",
         "Answer: Paris\nNo.\nAnswer: Lyon",
         "The answer is Paris or Lyon.",
+        "The answer is Paris. Wait, no. Lyon.",
+        "The answer is **Paris**, Texas.",
+        "The answer is Paris, of course, or Lyon.",
+        "The answer is Paris, of course. Or Lyon.",
         "The answer is Paris. Or Lyon.",
         r"\boxed{Lyon} or \boxed{Paris}",
         "I don't think the answer is Paris.",
     ];
     check("{}", r#""Paris""#, &passing, &failing);
     check("{}", r#""__init__""#, &["Answer: `__init__`."], &["Answer: init"]);
+    check("{}", r#""init""#, &["Answer: `init`."], &["The answer is `__init__`."]);
+    check("{}", r#""St""#, &["The answer is St."], &["The answer is St. Louis."]);
+    check("{}", r#""St. Louis""#, &["The answer is St. Louis. It is in Missouri."], &[]);
     check("{}", r#""Answer: yes""#, &["Answer: yes"], &["yes"]);
     check(r#"{"extract": false}"#, r#""Paris""#, &["Paris"], &["Answer: Paris"]);
 }

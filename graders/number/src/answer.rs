@@ -8,9 +8,12 @@ use gradebox_extract::text::{
 use gradebox_extract::wording::is_lead_in;
 use gradebox_extract::{Claim, Marker, Reply, Stance, Statement, undecorate};
 
-use crate::context::{Joint, is_aside, is_bold, is_symbolic, joint, rival};
+use crate::context::{
+    CONSEQUENCES, Joint, bound, is_aside, is_bold, is_symbolic, is_within_bold, joint, rival,
+};
 use crate::exact::Exact;
 use crate::literal::Literal;
+use crate::opening::{before_sign_off, set_off};
 use crate::quantity::Quantity;
 use crate::scan::numbers;
 use crate::spelled;
@@ -25,15 +28,23 @@ const PASSAGE: usize = 32 * 1024;
 pub(crate) type Answer<'a> = Claim<'a, Option<Quantity>>;
 
 pub(crate) fn find<'a>(reply: &'a Reply) -> Option<Answer<'a>> {
-    reply.final_claim(|statement| stated(reply, statement), || unmarked(reply))
+    reply.final_claim(|statement| stated(reply, statement), |text| unmarked(reply, text))
 }
 
-fn unmarked<'a>(reply: &'a Reply) -> Option<Answer<'a>> {
-    let text = reply.text().trim();
+fn unmarked<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
+    let text = text.trim();
     let last_digit = text.rfind(|c: char| c.is_ascii_digit()).unwrap_or(text.len());
     let start = text.floor_char_boundary(last_digit.saturating_sub(PASSAGE));
-    up_front(reply, head(text, PASSAGE))
-        .or_else(|| concluding(reply, head(&text[start..], 2 * PASSAGE)))
+    let (opening, closing) = (head(text, PASSAGE), head(&text[start..], 2 * PASSAGE));
+    up_front(reply, opening)
+        .or_else(|| {
+            let last = concluding(reply, closing)?;
+            let earlier = set_off(reply, opening, last.text).or_else(|| {
+                let body = before_sign_off(reply, closing, last.text)?;
+                conclusion(reply, body).filter(|&number| is_within_bold(reply, number))
+            });
+            Some(earlier.map_or(last, |number| claim(reply, number, false)))
+        })
         .or_else(|| in_words(reply, text))
 }
 
@@ -54,8 +65,11 @@ fn stated<'a>(reply: &'a Reply, Statement { text, marker }: Statement<'a>) -> Op
     }
     let lead = reply.between(&text[..0], first.text);
     let names_a_variable = lead.contains(['=', '≈']) && words(lead).count() <= 2;
+    if let Some(text) = bound(reply, lead, first) {
+        return Some(Claim { text, value: None, stance: Stance::Hedged });
+    }
     if is_lead_in(lead) || names_a_variable {
-        return leading(reply, text);
+        return stressed_consequence(reply, text, first).or_else(|| leading(reply, text));
     }
     let sentence_is_the_answer = match marker {
         Marker::Enclosure | Marker::Final => true,
@@ -66,6 +80,21 @@ fn stated<'a>(reply: &'a Reply, Statement { text, marker }: Statement<'a>) -> Op
         Marker::Phrase => strip_phrase(text, &["that", "between"]).is_some(),
     };
     concluding(reply, text).filter(|_| sentence_is_the_answer && !repeats_a_box(reply, text))
+}
+
+/// The bold number that `sentence` works towards from its `first`: "9 remain, so she makes **18**".
+fn stressed_consequence<'a>(
+    reply: &'a Reply,
+    sentence: &'a str,
+    first: Literal,
+) -> Option<Answer<'a>> {
+    if !sentence.contains("**") || is_within_bold(reply, first) {
+        return None;
+    }
+    let last = conclusion(reply, sentence).filter(|&last| is_within_bold(reply, last))?;
+    let follows =
+        words(reply.between(first.text, last.text)).any(|word| is_one_of(word, CONSEQUENCES));
+    follows.then(|| claim(reply, last, true))
 }
 
 /// Whether `sentence` only puts into words the number that was boxed just before it.
@@ -102,8 +131,12 @@ fn leading<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
     })
 }
 
-/// The last number in `text`, unless its sentence stresses another or has it only in passing.
 fn concluding<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
+    conclusion(reply, text).map(|number| claim(reply, number, false))
+}
+
+/// The last number in `text`, unless its sentence stresses another or has it only in passing.
+fn conclusion<'a>(reply: &'a Reply, text: &'a str) -> Option<Literal<'a>> {
     let mut recent = VecDeque::with_capacity(MAX_NUMBERS);
     for number in numbers(text) {
         recent.truncate(MAX_NUMBERS - 1);
@@ -123,7 +156,7 @@ fn concluding<'a>(reply: &'a Reply, text: &'a str) -> Option<Answer<'a>> {
     let chosen = stressed
         .or_else(|| sentence.iter().find(|number| !is_aside(reply, **number)))
         .or(sentence.first());
-    Some(claim(reply, chosen.map_or(last, |number| *number), false))
+    Some(chosen.map_or(last, |number| *number))
 }
 
 fn in_words<'a>(reply: &Reply, text: &'a str) -> Option<Answer<'a>> {

@@ -2,9 +2,9 @@
 
 use gradebox_extract::Reply;
 use gradebox_extract::text::{
-    first_sentence, is_one_of, last_sentence, spans_sentences, strip_any, words,
+    first_sentence, is_one_of, last_sentence, spans_sentences, strip_any, strip_phrase, words,
 };
-use gradebox_extract::wording::{Link, link};
+use gradebox_extract::wording::{Link, is_lead_in, link};
 
 use crate::exact::Exact;
 use crate::literal::Literal;
@@ -16,6 +16,15 @@ const UNITS: &[&str] = &[
     "second", "minute", "hour", "day", "week", "month", "year", "cent", "dollar", "dozen", "inch",
     "inche", "foot", "feet", "yard", "mile", "mm", "cm", "m", "km", "meter", "metre", "kilometer",
     "g", "kg", "gram", "kilogram", "ounce", "pound", "ml", "liter", "litre", "cup", "gallon",
+];
+
+/// Words that draw a conclusion.
+pub(crate) const CONSEQUENCES: &[&str] = &["so", "therefore", "thus", "hence", "giving", "total"];
+
+#[rustfmt::skip]
+const BOUNDS: &[&str] = &[
+    "at least", "at most", "more than", "less than", "fewer than", "greater than", "no more than",
+    "no less than", "no fewer than", "up to", "over", "under", "above", "below", "≥", "≤",
 ];
 
 /// How two neighbouring numbers stand in one calculation.
@@ -59,12 +68,36 @@ pub(crate) fn is_bold(reply: &Reply, number: Literal) -> bool {
         || before.ends_with("bf{")
 }
 
-/// Whether `number` is in a remark in parentheses.
+/// Whether `number` is anywhere in a stretch of bold text.
+pub(crate) fn is_within_bold(reply: &Reply, number: Literal) -> bool {
+    let line = reply.before(number.text).rsplit('\n').next().unwrap_or_default();
+    line.matches("**").count() % 2 == 1 || is_bold(reply, number)
+}
+
+/// The words that make a stated `number` only a limit, with it: "at least 18", "18 or more".
+pub(crate) fn bound<'a>(reply: &'a Reply, lead: &'a str, number: Literal) -> Option<&'a str> {
+    let lead = lead.trim_start_matches([' ', '*', '$']);
+    if strip_phrase(lead, BOUNDS).is_some_and(|rest| words(rest).next().is_none()) {
+        return Some(reply.covering(lead, number.text));
+    }
+    let after = reply.after(number.text).trim_start_matches([' ', '*']);
+    let rest = strip_phrase(after, &["or more", "or less", "or fewer"])?;
+    (is_lead_in(lead) && !rest.starts_with(' ')).then(|| reply.covering(number.text, &rest[..0]))
+}
+
+/// Whether `number` is in a remark in parentheses, or is a citation such as `[1]`.
 pub(crate) fn is_aside(reply: &Reply, number: Literal) -> bool {
     let sentence = last_sentence(reply.before(number.text));
-    sentence
-        .rfind(['(', ')'])
-        .is_some_and(|at| sentence[at..].starts_with('(') && sentence[..at].ends_with([' ', '*']))
+    let is_citation = reply.after(number.text).starts_with(']')
+        && number.text.bytes().all(|byte| byte.is_ascii_digit())
+        && sentence
+            .strip_suffix('[')
+            .map(str::trim_end)
+            .is_some_and(|lead| !lead.ends_with(['=', ':', '\\']) && !lead.ends_with(" is"));
+    is_citation
+        || sentence.rfind(['(', ')']).is_some_and(|at| {
+            sentence[at..].starts_with('(') && sentence[..at].ends_with([' ', '*'])
+        })
 }
 
 /// A different number that is offered beside `number`: "3 or 4", "between 3 and 4".

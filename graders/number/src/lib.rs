@@ -5,6 +5,7 @@ mod context;
 mod exact;
 mod key;
 mod literal;
+mod opening;
 mod quantity;
 mod scan;
 mod spelled;
@@ -36,7 +37,7 @@ fn grade(tolerance: &Tolerance, sample: &Sample) -> Result<Verdict> {
 
     let given = excerpt(answer.text);
     let verdict = match (answer.stance, answer.value) {
-        (Stance::Hedged, _) => Verdict::fail(format!("gives more than one number: {given}")),
+        (Stance::Hedged, _) => Verdict::fail(format!("does not commit to one number: {given}")),
         (Stance::Denied, _) => Verdict::fail(format!("only rules out {given}")),
         (_, None) => Verdict::fail(format!("{given} is an expression or out of range")),
         (_, Some(number)) if number.matches(&key, Exact::eq) => {

@@ -33,13 +33,16 @@ pub(crate) struct Literal<'a> {
 }
 
 impl<'a> Literal<'a> {
-    /// Reads the unsigned number that `text` starts with.
-    pub(crate) fn read(text: &'a str) -> Option<Self> {
+    /// Reads the unsigned number that `text` starts with, which may be a sum of money.
+    pub(crate) fn read(text: &'a str, is_money: bool) -> Option<Self> {
         let (mut literal, mut rest) = mantissa(text)?;
         if let Some((exponent, after)) = exponent(rest) {
             (literal.exponent, rest) = (exponent, after);
         } else if let (Some("10"), Some((exponent, after))) = (literal.whole, power(rest)) {
             (literal.whole, literal.exponent, rest) = (Some("1"), exponent, after);
+        }
+        if let Some((exponent, after)) = suffix(rest, is_money) {
+            (literal.exponent, rest) = (literal.exponent.saturating_add(exponent), after);
         }
         while let Some((exponent, after)) = scale(rest) {
             (literal.exponent, rest) = (literal.exponent.saturating_add(exponent), after);
@@ -183,6 +186,21 @@ fn integer(text: &str) -> Option<(i32, &str)> {
 fn scale(text: &str) -> Option<(i32, &str)> {
     let word = skip_spacing(text);
     SCALES.iter().find_map(|&(name, exponent)| Some((exponent, strip_phrase(word, &[name])?)))
+}
+
+/// The `k` of `70k`, as a power of ten. But for money, the other letters are units: `300K`, `5m`.
+fn suffix(text: &str, is_money: bool) -> Option<(i32, &str)> {
+    let (exponent, rest) = match text.as_bytes() {
+        [b'k', ..] => (3, &text[1..]),
+        _ if !is_money => return None,
+        [b'K', ..] => (3, &text[1..]),
+        [b'm' | b'M', ..] => (6, &text[1..]),
+        [b'b', b'n', ..] => (9, &text[2..]),
+        [b'B', ..] => (9, &text[1..]),
+        _ => return None,
+    };
+    // In `$5m$` the dollar signs are LaTeX's.
+    (!rest.starts_with(|c: char| c.is_alphanumeric() || c == '$')).then_some((exponent, rest))
 }
 
 fn skip_spacing(text: &str) -> &str {

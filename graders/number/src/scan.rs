@@ -21,7 +21,8 @@ pub(crate) fn numbers(text: &str) -> impl Iterator<Item = Literal<'_>> {
             let before = tail(&text[..at], LOOK_BEHIND);
             let is_full_stop = text[at..].starts_with('.')
                 && before.ends_with(|c: char| c.is_alphanumeric() || c == '.');
-            let literal = if is_full_stop { None } else { Literal::read(&text[at..]) };
+            let is_money = before.ends_with(CURRENCIES);
+            let literal = if is_full_stop { None } else { Literal::read(&text[at..], is_money) };
             let Some(literal) = literal else {
                 next = text.ceil_char_boundary(at + 1);
                 continue;

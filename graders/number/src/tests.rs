@@ -117,6 +117,41 @@ fn finds_the_answer() {
 }
 
 #[test]
+fn one_number_is_the_answer_and_not_the_other() {
+    for (answer, other, output) in [
+        ("20", "18", "The answer is 18. Hmm, no, that's wrong. It should be 20."),
+        ("20", "18", "The answer is 18.\n\nWait, I misread. Correction: she makes $20."),
+        ("20", "18", "The answer is 18, no wait, 20."),
+        ("-20", "20", "The answer is 18. Wait, no, -20."),
+        ("20", "18", "18\n\nWait, no. She makes 20."),
+        ("18", "26", "The answer is 18. Some get 26, but that's wrong."),
+        ("18", "16", "I first thought the answer is 16, but it is 18"),
+        ("18", "26", "The answer is 18. Many people think the answer is 26, but they forget."),
+        ("18000", "18", "The answer is 18k"),
+        ("70000", "70", "$70K"),
+        ("1200000", "1.2", "$1.2M"),
+        ("18", "18000", "18kg"),
+        ("300", "300000", "300K"),
+        ("5", "5000000", "It is $5m$ long."),
+        ("36", "18", "Answer: 18 eggs remain, so she makes **$36**."),
+        ("18", "9", "The answer is 18, from **9** eggs."),
+        ("18", "5", "She needs more than 5, so at least 18 boxes."),
+        ("18", "2", "She makes **$18** per day.\n\nLet me know if step 2 is unclear!"),
+        ("18", "2", "**She makes $18 a day.**\n\nHere's why:\n1. 16 - 7 = 9\n2. 9 eggs at $2 each"),
+        ("18", "2", "18\n\nShe has 9 eggs left and sells each for $2."),
+        ("18", "9", "9\n\nThat many are left, so she makes $18."),
+        ("18", "16", "She has **16** eggs.\n\nShe sells 9 and makes $18."),
+        ("18", "16", "She has **16** eggs.\n\nHere's how it goes: 9 * 2 = 18"),
+        ("18", "1", "**Problem 1**\n\nExplanation: she makes $18."),
+        ("3", "1", "It takes 3 bolts in total [1]."),
+        ("18", "2", "9 * 2 = [18]"),
+    ] {
+        check(true, &[(answer, output)]);
+        check(false, &[(other, output)]);
+    }
+}
+
+#[test]
 fn hedges_and_denials_earn_nothing() {
     for output in [
         "The answer is 3 or 4.",
@@ -130,6 +165,10 @@ fn hedges_and_denials_earn_nothing() {
         r"\boxed{3}, \boxed{4}",
         r"\boxed{3, 4}",
         r"\boxed{3 + 4}",
+        "The answer is at least 3",
+        "Answer: 3 or more.",
+        "The answer is 3. Wait, that's wrong.",
+        "The answer is 3. Wait, no. It is 4. Hmm, no.",
         "The answer is not 3.",
         "The answer is neither 3 nor 4.",
         "The answer is 3. No, the answer is not 3.",

@@ -40,7 +40,7 @@ impl Tolerance {
 
 /// The shortest decimal that gives this double, so that 0.3 is three tenths and not just under.
 fn as_written(key: &str, value: f64) -> Result<Exact> {
-    Literal::read(&format!("{value:e}"))
+    Literal::read(&format!("{value:e}"), false)
         .and_then(|literal| literal.value())
         .ok_or_else(|| format!("`{key}` cannot be negative, but is {value}").into())
 }
