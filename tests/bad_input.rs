@@ -113,6 +113,9 @@ fn in_other_formats() {
         ("c.json", "[\n{\"input\": 1},\n]", ["c.json:3", "not valid JSON"]),
         ("c.yaml", "- input: 1\n- input: 2\n  tagz: 3\n", ["c.yaml:2", "`tagz`"]),
         ("c.yaml", "- input: 1\n- input: [\n", ["c.yaml:", "not valid YAML"]),
+        ("c.csv", "id;input\na;b\n", ["c.csv:1", "separated by commas"]),
+        ("c.csv", "input,tags\na,['b']\n", ["c.csv:2", "the cell `tags`"]),
+        ("c.parquet", "PAR1", ["c.parquet", "JSON Lines or CSV"]),
         ("c.jsonl", "\n", ["c.jsonl", "no cases"]),
     ] {
         let project = project();

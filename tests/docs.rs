@@ -29,3 +29,35 @@ fn the_commands_that_init_suggests_work() {
     assert_eq!(project.run(commands[0]).assert(0, &["3 pass, 1 fail"]).stderr, "");
     project.run(commands[1]).assert(0, &["fail frost"]);
 }
+
+#[test]
+fn the_page_on_writing_a_grader_runs() {
+    let (page, project) =
+        (fs::read_to_string(root().join("docs/writing-a-grader.md")).unwrap(), Project::empty());
+    let binaries = std::path::Path::new(crate::harness::BINARY).parent().unwrap();
+    let mut printed = String::new();
+    for (language, code) in
+        page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+    {
+        match language {
+            "python" => project.write("tone.py", code),
+            "ts" => project.write("tone.ts", code),
+            _ => {
+                let mut shell = project.command("/bin/sh");
+                printed += &crate::harness::finish(shell.env("PATH", binaries).args(["-ec", code]))
+                    .assert(0, &[])
+                    .stdout;
+            }
+        }
+    }
+    let verdicts: Vec<_> = printed
+        .lines()
+        .filter(|line| line.contains(".py: ") || line.contains(".ts: "))
+        .map(str::trim)
+        .collect();
+    assert_eq!(
+        verdicts,
+        ["tone.py: fail", "tone.py: pass", "tone.ts: fail 0.500", "brief/brief.py: pass"]
+    );
+    assert!(printed.contains("apologies: 1"));
+}

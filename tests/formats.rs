@@ -93,3 +93,10 @@ fn a_reply_that_was_cut_inside_a_character_is_still_graded() {
     project.write("outputs.jsonl", r#"{"case": "c0", "output": "7 \ud83d"}"#);
     assert_eq!(project.grade("").outcomes(), ["pass"]);
 }
+
+#[test]
+fn a_yaml_version_is_text_and_a_pandas_index_is_no_key() {
+    let expected = revision("a.jsonl", r#"{"input": "3.10"}"#, "");
+    assert_eq!(revision("a.yaml", "input: 3.10", ""), expected);
+    assert_eq!(revision("a.csv", ",input\n0,3.10", ""), expected);
+}

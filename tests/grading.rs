@@ -96,7 +96,14 @@ fn the_summary_keeps_errors_and_abstentions_apart_from_fails() {
     assert!(memory["used"].as_u64() > Some(0) && memory["limit"] == 256 << 20);
     told().run("grade . outputs.jsonl").assert(
         3,
-        &["25.0%", "1 pass, 1 fail, 1 abstain, 1 error", "hard", "of 256 MiB", "of 2.0G"],
+        &[
+            "25.0%",
+            "1 pass, 1 fail, 1 abstain, 1 error",
+            "over the 2 trials with one",
+            "hard",
+            "of 256 MiB",
+            "of 2.0G",
+        ],
     );
 }
 
@@ -114,6 +121,16 @@ fn several_trials_give_pass_at_k() {
         (&summary["pass_at_k"], &summary["pass_hat_k"]),
         (&json!({"1": 0.75, "2": 1.0}), &json!({"1": 0.75, "2": 0.5}))
     );
+}
+
+#[test]
+fn uneven_trials_get_a_warning() {
+    let project = Project::with_outputs("use = \"std/number@1\"", &["7", "8"]);
+    project.write(
+        "outputs.jsonl",
+        project.read("outputs.jsonl") + r#"{"case": "c0", "trial": 1, "output": "7"}"#,
+    );
+    project.run("grade . outputs.jsonl").assert(0, &["from 1 to 2 outputs each"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! End-to-end tests: the real binary, on real components, in folders of their own.
 
 mod agreement;
+mod authoring;
 mod bad_input;
 mod docs;
 mod files;
@@ -9,10 +10,13 @@ mod frozen;
 mod grading;
 mod harness;
 mod hostile;
+mod languages;
 mod pitfalls;
 mod plugins;
+mod programs;
 mod released;
 mod reproducible;
 mod scale;
+mod scripts;
 mod show;
 mod verify;

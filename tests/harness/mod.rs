@@ -1,6 +1,7 @@
 //! A folder to work in, and the binary to run there.
 
 pub(crate) mod guests;
+mod toolchains;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -97,8 +98,8 @@ impl Project {
     /// `program`, with an empty environment but for a compile cache that all tests share.
     pub(crate) fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        let home = Path::new(env!("CARGO_TARGET_TMPDIR")).join("home");
-        command.current_dir(self.0.path()).env_clear().env("GRADEBOX_HOME", home);
+
+        command.current_dir(self.0.path()).env_clear().env("GRADEBOX_HOME", home());
         command
     }
 
@@ -129,6 +130,10 @@ impl Project {
 }
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_gradebox");
+
+pub(crate) fn home() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("home")
+}
 
 pub(crate) fn finish(command: &mut Command) -> Finished {
     let output = command.output().expect("the command starts");

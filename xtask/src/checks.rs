@@ -2,10 +2,10 @@
 
 use anyhow::{Result, ensure};
 
-use crate::release::Plugin;
+use crate::release::{PYTHON_WORLD, Plugin, Recipe};
 use crate::shell::{self, Run};
 use crate::tools::{GuestRust, WASM_TARGET};
-use crate::{guests, project};
+use crate::{guests, project, tools};
 
 /// Runs the tests whose names hold one of `filters`, or else all.
 pub fn test(filters: &[String]) -> Result<()> {
@@ -16,6 +16,10 @@ pub fn test(filters: &[String]) -> Result<()> {
         data.display()
     );
     guests::build()?;
+    if filters.is_empty() {
+        let mut pytest = shell::command(tools::python_checkers()?.join("pytest"));
+        pytest.env("PYTHONDONTWRITEBYTECODE", "1").args(["--quiet", "sdk/python"]).run()?;
+    }
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--release", "--workspace", "--no-fail-fast"]);
     if filters.is_empty() {
@@ -32,6 +36,51 @@ pub fn test(filters: &[String]) -> Result<()> {
 
 /// Runs the formatters, linters and type checkers, with warnings denied.
 pub fn lint() -> Result<()> {
+    lint_python()?;
+    lint_javascript()?;
+    let unformatted = shell::command(tools::go()?.join("gofmt"))
+        .args(["-l", "examples", "host", "tests"])
+        .read()?;
+    ensure!(unformatted.is_empty(), "gofmt would change {unformatted}");
+    lint_rust()
+}
+
+fn lint_python() -> Result<()> {
+    let checkers = tools::python_checkers()?;
+    shell::command(checkers.join("ruff")).args(["format", "--check"]).run()?;
+    shell::command(checkers.join("ruff")).arg("check").run()?;
+
+    let scratch = tempfile::tempdir()?;
+    let bindings = scratch.path().join("bindings");
+    tools::componentize_py("wit/1.0.0".as_ref(), PYTHON_WORLD)?
+        .arg("bindings")
+        .arg(&bindings)
+        .run()?;
+    // The two templates have one name, so they cannot be checked together.
+    for paths in [
+        &["sdk/python/gradebox_sdk", "sdk/python/runtime", "examples", "xtask/bench"][..],
+        &["host/gradebox/templates/python/grader/my_plugin.py"],
+        &["host/gradebox/templates/python/generator/my_plugin.py"],
+    ] {
+        let mut mypy = shell::command(checkers.join("mypy"));
+        mypy.env(
+            "MYPYPATH",
+            std::env::join_paths([&bindings, &project::root().join("sdk/python")])?,
+        )
+        .args(paths)
+        .run()?;
+    }
+    Ok(())
+}
+
+fn lint_javascript() -> Result<()> {
+    let tools = tools::npm(project::root())?.join(".bin");
+    shell::command(tools.join("prettier")).args(["--check", "**/*.{js,ts}"]).run()?;
+    shell::command(tools.join("eslint")).args(["--max-warnings", "0"]).run()?;
+    shell::command(tools.join("tsc")).run()
+}
+
+fn lint_rust() -> Result<()> {
     const STRICT: [&str; 3] = ["--", "--deny", "warnings"];
     shell::cargo().args(["fmt", "--all", "--check"]).run()?;
     shell::cargo()
@@ -52,7 +101,9 @@ pub fn lint() -> Result<()> {
     ]);
     guests.args(["--package", "gradebox-sdk", "--package", "gradebox-test-guests"]);
     for plugin in Plugin::all(project::root())? {
-        guests.args(["--package", &plugin.package]);
+        if let Recipe::Crate(package) = &plugin.recipe {
+            guests.args(["--package", package]);
+        }
     }
     guests.args(STRICT).run()
 }

@@ -17,11 +17,16 @@ enum Task {
     Lint,
     /// Time gradebox beside the tools that it replaces
     Bench,
-    /// Build each standard plugin whose version is new, from the last commit, and add it to the index
+    /// Build each standard plugin whose version is new, and add it to the index
     Release {
         /// Also build changed plugins again under their old version. Only for one never published
         #[arg(long)]
         replace: bool,
+        /// The commit to build from
+        #[arg(long, default_value = "HEAD")]
+        commit: String,
+        /// Only these, such as std/number
+        names: Vec<String>,
     },
     /// Build each released plugin from its recorded commit, and compare the digests
     Reproduce,
@@ -32,7 +37,7 @@ fn main() -> Result<()> {
         Task::Test { filters } => checks::test(&filters),
         Task::Lint => checks::lint(),
         Task::Bench => bench::run(),
-        Task::Release { replace } => release::release(replace),
+        Task::Release { replace, commit, names } => release::release(&commit, &names, replace),
         Task::Reproduce => release::reproduce(),
     }
 }

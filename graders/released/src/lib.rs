@@ -42,6 +42,11 @@ pub fn all() -> &'static [Release] {
 }
 
 impl Release {
+    /// Whether it runs scripts, and is no grader or generator by itself.
+    pub fn is_runtime(&self) -> bool {
+        matches!(&*self.name, "std/python" | "std/javascript")
+    }
+
     /// Its name in `components/`.
     pub fn file_name(&self) -> String {
         format!("{}-{}.wasm.zst", self.name.trim_start_matches("std/"), self.version)

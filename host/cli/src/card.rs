@@ -56,6 +56,10 @@ impl<W: Write> Card<'_, W> {
             verdict += &format!(" {score:.3}");
         }
         writeln!(self.out, "  {}: {verdict}", paint(BOLD, plain(name)))?;
+        self.details(grade)
+    }
+
+    pub(crate) fn details(&mut self, grade: &Grade) -> io::Result<()> {
         self.field("  reason", grade.explanation())?;
         self.field("  answer", grade.answer.as_deref().unwrap_or_default())?;
         let metrics: Vec<_> =

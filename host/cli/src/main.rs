@@ -45,6 +45,11 @@ fn run(args: Args, out: &mut impl io::Write) -> Outcome {
         Command::Grade(args) => commands::grade(args, shared, out),
         Command::Verify(args) => commands::verify(args, shared, out),
         Command::Show(args) => commands::show(args, shared, out),
+        Command::Plugin(PluginCommand::New { dir, lang, generator }) => {
+            commands::new(&dir, lang, generator, shared, out)
+        }
+        Command::Plugin(PluginCommand::Build { dir }) => commands::build(&dir, shared, out),
+        Command::Plugin(PluginCommand::Try(args)) => commands::try_plugin(*args, shared, out),
         Command::Plugin(PluginCommand::List) => commands::list(shared, out),
         Command::Plugin(PluginCommand::Inspect { plugin }) => {
             commands::inspect(&plugin, shared, out)

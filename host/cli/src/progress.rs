@@ -1,5 +1,6 @@
 //! What is said on standard error while work goes on. The spinner shows only on a terminal.
 
+use std::io::{self, Write};
 use std::time::Duration;
 
 use gradebox::Event;
@@ -17,14 +18,16 @@ pub(crate) fn listener() -> impl Fn(Event<'_>) + Send + Sync {
         .with_finish(ProgressFinish::AndClear);
     move |event| match event {
         Event::Warning(warning) => spinner.suspend(|| terminal::warning(warning)),
+        // This takes long enough that even a log should say why.
+        Event::Compiling(runtime @ "std/python") if spinner.is_hidden() => {
+            writeln!(io::stderr(), "compiling {runtime} for this machine, which is done once").ok();
+        }
         _ if spinner.is_hidden() => {}
         Event::Compiling(plugin) => {
-            spinner.set_message(format!(
-                "compiling {} for this machine, which is done once",
-                plain(plugin)
-            ));
-            spinner.enable_steady_tick(Duration::from_millis(100));
+            spin(&spinner, format!("compiling {plugin} for this machine, which is done once"))
         }
+        Event::Resolving(script) => spin(&spinner, format!("finding the packages of {script}")),
+        Event::Importing(script) => spin(&spinner, format!("importing the packages of {script}")),
         Event::Graded => {
             if spinner.position() == 0 {
                 spinner.set_style(style("{spinner} {human_pos} graded in {elapsed}"));
@@ -33,4 +36,9 @@ pub(crate) fn listener() -> impl Fn(Event<'_>) + Send + Sync {
         }
         _ => {}
     }
+}
+
+fn spin(spinner: &ProgressBar, message: String) {
+    spinner.set_message(plain(&message).into_owned());
+    spinner.enable_steady_tick(Duration::from_millis(100));
 }

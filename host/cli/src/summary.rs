@@ -89,7 +89,13 @@ fn headline(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
         count => paint(status_style(status), format!("{} {status}", HumanCount(count))),
     };
     line("trials", Status::ALL.map(count).join(", "))?;
-    line("score", score(totals))?;
+    match totals.scored {
+        scored if scored == totals.trials => line("score", score(totals))?,
+        scored => line(
+            "score",
+            format!("{}, over the {} with one", score(totals), counted(scored, "trial")),
+        )?,
+    }
     for (label, rates) in [("pass@k", &summary.pass_at_k), ("pass^k", &summary.pass_hat_k)] {
         let shown = rates
             .iter()

@@ -51,11 +51,17 @@ impl Gradebox {
                 .map(|output| Ok((grade(&panel, output, &row)?, row.place())))
                 .transpose()
         };
-        pipeline::for_each(self.jobs, rows, work, |graded| {
+        pipeline::for_each(self.options.jobs, rows, work, |graded| {
             self.tell(Event::Graded);
             graded.map_or(Ok(()), |(graded, place)| graded.record(place, &mut tally, &mut writer))
         })?;
         source.warning().iter().for_each(|warning| self.tell(Event::Warning(warning)));
+
+        if let Some((fewest, most)) = tally.uneven_trials() {
+            let warning = Error::new(format!("cases have from {fewest} to {most} outputs each"))
+                .note("the pass rate is over trials, so a case with more of them counts for more");
+            self.tell(Event::Warning(&warning));
+        }
 
         let ungraded = tally.ungraded();
         if options.partial && ungraded.len() == panel.cases.len() {

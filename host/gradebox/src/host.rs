@@ -18,6 +18,10 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// Where instances get their memory.
     pub allocation: Allocation,
+    /// Whether a script is loaded once, and not again for each grade.
+    pub snapshots: bool,
+    /// Where Python packages come from. By default `PIP_INDEX_URL`, or else PyPI.
+    pub package_index: String,
     /// Compiles strangers' plugins under limits. Without one they compile in this process.
     pub compiler: Option<Compiler>,
 }
@@ -30,6 +34,11 @@ impl Default for Options {
             jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             home: chosen.map(PathBuf::from).or_else(usual),
             allocation: Allocation::default(),
+            snapshots: true,
+            package_index: std::env::var("PIP_INDEX_URL")
+                .ok()
+                .filter(|index| !index.is_empty())
+                .unwrap_or_else(|| "https://pypi.org/simple".into()),
             compiler: None,
         }
     }
@@ -43,6 +52,10 @@ pub enum Event<'a> {
     Warning(&'a Error),
     /// This plugin is being compiled, which happens once on each machine.
     Compiling(&'a str),
+    /// The packages of this script are being chosen and downloaded.
+    Resolving(&'a str),
+    /// This script is about to import its packages, which takes a while unless it has been done.
+    Importing(&'a str),
     /// One more output has been graded.
     Graded,
 }
@@ -51,19 +64,25 @@ pub enum Event<'a> {
 #[derive(Clone)]
 pub struct Gradebox {
     pub(crate) sandbox: Sandbox,
-    pub(crate) jobs: NonZeroUsize,
+    pub(crate) options: Options,
     listener: Arc<dyn Fn(Event<'_>) + Send + Sync>,
 }
 
 impl Gradebox {
     /// Starts the sandbox.
     pub fn new(options: Options) -> Result<Self> {
-        let Options { jobs, home, allocation, compiler } = options;
+        let Options { jobs, home, allocation, snapshots, compiler, .. } = options.clone();
         let cache = home.map(|home| home.join("compiled"));
-        let sandbox = Sandbox::new(gradebox_sandbox::Options { jobs, cache, allocation, compiler });
+        let sandbox = Sandbox::new(gradebox_sandbox::Options {
+            jobs,
+            cache,
+            allocation,
+            snapshots,
+            compiler,
+        });
         let sandbox =
             sandbox.map_err(|cause| Error::new(format!("the sandbox cannot start: {cause}")))?;
-        Ok(Self { sandbox, jobs, listener: Arc::new(|_| ()) })
+        Ok(Self { sandbox, options, listener: Arc::new(|_| ()) })
     }
 
     /// Sends every [`Event`] to `listener`.

@@ -14,13 +14,15 @@
 //! ```
 
 mod attempt;
+mod author;
 mod flips;
 mod grade;
 mod host;
 mod init;
-mod inspect;
+mod load;
 mod locking;
 mod outputs;
+mod packages;
 mod panel;
 mod pipeline;
 mod run;
@@ -29,14 +31,14 @@ mod tally;
 mod verify;
 
 pub use attempt::{Attempt, ErrorKind, Evidence, Grade, GradeError, Status, Usage};
+pub use author::{Given, PluginInfo, Template, Trial, Tried, build, new_plugin};
 pub use flips::{Flip, Flips, GradeFlip};
 pub use grade::GradeOptions;
 pub use gradebox_sandbox::{Allocation, CONTRACT_VERSION, Compiler, serve_compilation};
 pub use gradebox_suite::{Case, Cases, Change, Digest, Error, Json, Lock, Place, Release, Result};
-pub use gradebox_suite::{Pin, standard_plugins};
+pub use gradebox_suite::{Pin, ScriptPin, standard_plugins};
 pub use host::{Event, Gradebox, Options};
 pub use init::init;
-pub use inspect::PluginInfo;
 pub use locking::{LockPolicy, Locked};
 pub use run::{Filter, Origin, Run, RunRecord};
 pub use summary::{Counts, GraderSummary, Peak, Summary};

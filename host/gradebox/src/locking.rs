@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use gradebox_suite::{Folder, LOCK_FILE, Suite};
+use gradebox_suite::{Code, Folder, LOCK_FILE, Suite};
 
+use crate::packages::Freshness;
 use crate::panel::{Ingredients, Panel};
 use crate::{Change, Error, Event, Gradebox, Lock, Place, Result};
 
@@ -40,7 +41,8 @@ pub(crate) struct Loaded {
 impl Gradebox {
     /// Freezes the suite at `path`, as a new revision if anything has changed.
     pub fn lock(&self, path: &Path) -> Result<Locked> {
-        let Loaded { panel, folder, stored } = self.load_suite(path, LockPolicy::Draft)?;
+        let Loaded { panel, folder, stored } =
+            self.load_with(path, LockPolicy::Draft, Freshness::Newest)?;
         if stored.as_ref() != Some(&panel.lock) {
             panel.lock.write(folder.path())?;
         }
@@ -48,7 +50,20 @@ impl Gradebox {
     }
 
     pub(crate) fn load_suite(&self, path: &Path, policy: LockPolicy) -> Result<Loaded> {
-        let suite = Suite::read(path)?;
+        let freshness =
+            if policy == LockPolicy::Draft { Freshness::Remembered } else { Freshness::Newest };
+        self.load_with(path, policy, freshness)
+    }
+
+    fn load_with(&self, path: &Path, policy: LockPolicy, freshness: Freshness) -> Result<Loaded> {
+        let mut suite = Suite::read(path)?;
+        let may_change =
+            policy == LockPolicy::Draft || (suite.lock.is_none() && policy == LockPolicy::Create);
+        if may_change {
+            for_each_plugin(&mut suite, |code, source| {
+                self.resolve_wheels(code, source, freshness)
+            })?;
+        }
         let lock = Lock::new(&suite);
         let here = || Place::file(suite.folder.join(LOCK_FILE));
         // This comes first, so that a plugin that was swapped is not even compiled.
@@ -61,7 +76,8 @@ impl Gradebox {
             (None, _) | (_, LockPolicy::Draft) => {}
             (Some(stored), _) => refuse_changes(stored, &lock).map_err(|error| error.at(here()))?,
         }
-        if policy == LockPolicy::Draft || suite.lock.is_none() {
+        for_each_plugin(&mut suite, |code, _| self.fetch_wheels(code))?;
+        if may_change {
             suite.warnings().iter().for_each(|warning| self.tell(Event::Warning(warning)));
         }
         let Suite { folder, manifest, lock: stored, cases, code, blobs, .. } = suite;
@@ -69,6 +85,16 @@ impl Gradebox {
             self.panel(Ingredients { lock, cases, code, blobs }, &|keys| manifest.place(keys))?;
         Ok(Loaded { panel, folder, stored })
     }
+}
+
+fn for_each_plugin(suite: &mut Suite, step: impl Fn(&mut Code, &str) -> Result<()>) -> Result<()> {
+    suite.code.iter_mut().try_for_each(|(name, code)| {
+        step(code, &suite.manifest.graders[name].0.to_string()).map_err(|error| {
+            error
+                .within(format_args!("grader `{name}`"))
+                .at(suite.manifest.place(&["graders", name, "use"]))
+        })
+    })
 }
 
 fn refuse_changes(stored: &Lock, now: &Lock) -> Result<()> {

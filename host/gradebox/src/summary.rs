@@ -53,6 +53,8 @@ pub struct Counts {
     pub interval: Option<[f64; 2]>,
     /// The mean of the scores that exist.
     pub score: Option<f64>,
+    /// How many do.
+    pub scored: u64,
 }
 
 /// One grader's grades.

@@ -103,6 +103,12 @@ impl<'a> Tally<'a> {
             .collect()
     }
 
+    /// The fewest and most trials of the cases that have any, if those differ.
+    pub(crate) fn uneven_trials(&self) -> Option<(u32, u32)> {
+        let trials = || self.by_case.iter().map(|case| case.trials).filter(|trials| *trials > 0);
+        trials().min().zip(trials().max()).filter(|(fewest, most)| fewest != most)
+    }
+
     /// The summary, and the result digest.
     pub(crate) fn finish(mut self) -> (Summary, Digest) {
         self.digests.sort_unstable();
@@ -154,6 +160,7 @@ impl Sums {
             Status::Abstain => &mut self.counts.abstain,
             Status::Error => &mut self.counts.error,
         } += 1;
+        self.counts.scored += u64::from(score.is_some());
         score.into_iter().for_each(|score| self.score.add(score));
     }
 

@@ -1,18 +1,25 @@
 //! One call into a plugin, on an instance that exists for nothing else.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use wasmtime::Store;
-use wasmtime::component::Instance;
 
 use crate::engine::{GUEST_STACK, THREAD_STACK, TICK};
 use crate::limits::HostMeter;
 use crate::state::State;
-use crate::{Failure, FailureKind, Limits, Plugin};
+use crate::{Access, Failure, FailureKind, Limits, Plugin, UNNAMED};
 
 /// The least fuel for each step of set-up. Each step has its own budget, because what
 /// instantiation costs depends on the operating system and must not count against a grade.
 const SETUP_FUEL: u64 = 5_000_000_000;
+
+/// More fuel for loading a script, for each byte of its files. Most of a wheel is compressed source,
+/// all of which may have to be compiled.
+const LOADING_FUEL_PER_BYTE: u64 = 30_000;
+
+/// The least time for loading a script.
+const LOADING_TIME: Duration = Duration::from_secs(300);
 
 /// The most that a plugin can hand the host at once.
 const MAX_TRANSFER: usize = 64 << 20;
@@ -46,19 +53,28 @@ pub(crate) struct Call {
     pub(crate) store: Store<State>,
     limits: Limits,
     budget: u64,
+    /// What loading a script took.
+    pub(crate) loading_fuel: u64,
+}
+
+impl<T> Outcome<T> {
+    /// Of something that needed no call.
+    pub fn free(value: T) -> Self {
+        Self { result: Ok(value), log: String::new(), usage: Usage::default() }
+    }
 }
 
 impl Plugin {
     pub(crate) fn call<T>(
         &self,
         limits: &Limits,
-        steps: impl FnOnce(&mut Call, Instance) -> wasmtime::Result<T>,
+        steps: impl FnOnce(&mut Call) -> wasmtime::Result<T>,
     ) -> Outcome<T> {
         let _slot = self.sandbox.slots.take();
         let run = || {
             let mut call = Call::new(self, limits);
-            let result = call.instantiate(self).and_then(|instance| steps(&mut call, instance));
-            call.finish(result)
+            let result = steps(&mut call);
+            call.finish(result, &self.name)
         };
         // A guest that outran the thread's own stack would abort the process.
         let run = || stacker::maybe_grow(GUEST_STACK + HOST_STACK, THREAD_STACK, run);
@@ -76,12 +92,15 @@ impl Call {
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER);
         store.set_max_component_handles(MAX_HANDLES);
-        Self { store, limits: *limits, budget: 0 }
+        Self { store, limits: *limits, budget: 0, loading_fuel: 0 }
     }
 
-    fn instantiate(&mut self, plugin: &Plugin) -> wasmtime::Result<Instance> {
+    pub(crate) fn instantiate<T>(
+        &mut self,
+        make: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+    ) -> wasmtime::Result<T> {
         self.budget_setup()?;
-        let instance = plugin.linked.instantiate(&mut self.store).map_err(|error| {
+        let instance = make(&mut self.store).map_err(|error| {
             match Failure::classify(&error, self.budget, "").kind {
                 // Nothing was returned, so it is no reply that could not be read.
                 FailureKind::Verdict => Failure::crashed(&format!("{error:#}"), "").into(),
@@ -92,27 +111,53 @@ impl Call {
         Ok(instance)
     }
 
-    fn budget_setup(&mut self) -> wasmtime::Result<()> {
-        self.budget(self.limits.fuel.max(SETUP_FUEL))
+    pub(crate) fn budget_setup(&mut self) -> wasmtime::Result<()> {
+        self.budget(self.limits.fuel.max(SETUP_FUEL), self.limits.timeout)
     }
 
-    /// Gives the next step `fuel`, and the whole of the timeout.
-    pub(crate) fn budget(&mut self, fuel: u64) -> wasmtime::Result<()> {
+    /// Runs `load`, which loads a script whose files come to `bytes`.
+    pub(crate) fn load_script(
+        &mut self,
+        bytes: u64,
+        load: impl FnOnce(&mut Self) -> wasmtime::Result<()>,
+    ) -> wasmtime::Result<()> {
+        let fuel = self
+            .limits
+            .fuel
+            .max(SETUP_FUEL)
+            .saturating_add(bytes.saturating_mul(LOADING_FUEL_PER_BYTE));
+        self.budget(fuel, self.limits.timeout.max(LOADING_TIME))?;
+        load(self)?;
+        self.loading_fuel = self.used();
+        self.budget_setup()
+    }
+
+    /// Ends set-up, and gives the call itself `fuel`.
+    pub(crate) fn admit(&mut self, seed: u64, access: Access, fuel: u64) -> wasmtime::Result<()> {
+        self.store.data_mut().admit(seed, access);
+        self.budget(fuel, self.limits.timeout)
+    }
+
+    fn budget(&mut self, fuel: u64, time: Duration) -> wasmtime::Result<()> {
         self.budget = fuel;
         self.store.data_mut().host = HostMeter::new(fuel);
-        let ticks = self.limits.timeout.as_nanos().div_ceil(TICK.as_nanos()) + 1;
+        let ticks = time.as_nanos().div_ceil(TICK.as_nanos()) + 1;
         self.store.set_epoch_deadline(u32::try_from(ticks).unwrap_or(u32::MAX).into());
         self.store.set_fuel(fuel)
     }
 
-    fn finish<T>(mut self, result: wasmtime::Result<T>) -> Outcome<T> {
-        let fuel = self.budget.saturating_sub(self.store.get_fuel().unwrap_or(0));
+    fn used(&self) -> u64 {
+        self.budget.saturating_sub(self.store.get_fuel().unwrap_or(0))
+    }
+
+    fn finish<T>(mut self, result: wasmtime::Result<T>, name: &str) -> Outcome<T> {
+        let fuel = self.used();
         let state = self.store.data_mut();
-        let log = std::mem::take(&mut state.log).into_text();
-        Outcome {
-            result: result.map_err(|error| Failure::classify(&error, self.budget, &log)),
-            usage: Usage { fuel, memory: state.memory.used() },
-            log,
-        }
+        let log = std::mem::take(&mut state.log).into_text().replace(UNNAMED, name);
+        let result = result.map_err(|error| {
+            let failure = Failure::classify(&error, self.budget, &log);
+            Failure { message: failure.message.replace(UNNAMED, name), ..failure }
+        });
+        Outcome { result, usage: Usage { fuel, memory: state.memory.used() }, log }
     }
 }

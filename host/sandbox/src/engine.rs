@@ -29,6 +29,8 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// Where instances get their memory.
     pub allocation: Allocation,
+    /// Whether a script is loaded once, and not again for each call.
+    pub snapshots: bool,
     /// Compiles strangers' plugins under limits. Without one they compile in this process.
     pub compiler: Option<Compiler>,
 }
@@ -49,6 +51,7 @@ pub enum Allocation {
 pub struct Sandbox {
     pub(crate) engine: Engine,
     pub(crate) allocation: Allocation,
+    pub(crate) snapshots: bool,
     pub(crate) cache: Option<Cache>,
     pub(crate) compiler: Option<Compiler>,
     pub(crate) slots: Arc<Slots>,
@@ -73,6 +76,7 @@ impl Sandbox {
         Ok(Self {
             cache: options.cache.and_then(|folder| Cache::open(folder, &engine)),
             compiler: options.compiler,
+            snapshots: options.snapshots,
             slots: Arc::new(Slots::new(options.jobs)),
             allocation,
             engine,

@@ -66,6 +66,15 @@ impl Failure {
         Self::new(FailureKind::Grader, message)
     }
 
+    /// A runtime can name a kind in front of its message.
+    pub(crate) fn of_script(message: String) -> Self {
+        match message.split_once(": ") {
+            Some(("verdict", rest)) => Self::new(FailureKind::Verdict, rest),
+            Some(("stack", rest)) => Self::new(FailureKind::Stack, rest),
+            _ => Self::reported(message),
+        }
+    }
+
     pub(crate) fn denied(message: impl Into<String>) -> Self {
         Self::new(FailureKind::Denied, message)
     }

@@ -1,8 +1,7 @@
-use wasmtime::component::Instance;
-
 use crate::bindings::grading;
 use crate::call::Call;
-use crate::{Access, Failure, Limits, Outcome, Plugin, Verdict};
+use crate::plugin::{Body, Contract};
+use crate::{Access, Limits, Outcome, Plugin, Verdict};
 
 /// What a grader sees of one output and its case. `input`, `expected` and `metadata` are JSON.
 #[derive(Clone, Copy, Debug)]
@@ -29,27 +28,38 @@ impl Plugin {
     pub fn grader(&self, config: &str, limits: &Limits) -> Outcome<Grader> {
         let grader =
             Grader { plugin: self.clone(), config: config.to_owned(), setup_limits: *limits };
-        self.call(limits, |call, instance| grader.configure(call, instance).map(|_| grader.clone()))
+        self.call(limits, |call| {
+            if let Body::Contract(contract) = &self.body {
+                grader.configure(call, contract)?;
+            }
+            Ok(grader)
+        })
     }
 }
 
 impl Grader {
     /// Grades one sample on a new instance, with `fuel` to spend.
     pub fn grade(&self, sample: &Sample<'_>, access: Access, fuel: u64) -> Outcome<Verdict> {
-        self.plugin.call(&self.setup_limits, |call, instance| {
-            let exports = self.configure(call, instance)?;
-            call.store.data_mut().admit(sample.seed, access);
-            call.budget(fuel)?;
-            let verdict = exports.call_grade(&mut call.store, &sample.into())?;
-            Ok(Verdict::check(verdict.map_err(Failure::reported)?, sample.output)?)
+        self.plugin.call(&self.setup_limits, |call| match &self.plugin.body {
+            Body::Program(program) => program.grade(call, &self.config, sample, access, fuel),
+            Body::Contract(contract) => {
+                let exports = self.configure(call, contract)?;
+                call.admit(sample.seed, access, fuel)?;
+                let verdict = exports.call_grade(&mut call.store, &sample.into())?;
+                Ok(Verdict::check(
+                    verdict.map_err(|message| contract.failure(message))?,
+                    sample.output,
+                )?)
+            }
         })
     }
 
-    fn configure(&self, call: &mut Call, instance: Instance) -> wasmtime::Result<grading::Guest> {
-        let not_a_grader = || Failure::reported("the plugin is not a grader".into());
-        let indices = self.plugin.grading.as_ref().ok_or_else(not_a_grader)?;
-        let exports = indices.load(&mut call.store, &instance)?;
-        exports.call_configure(&mut call.store, &self.config)?.map_err(Failure::reported)?;
+    fn configure(&self, call: &mut Call, contract: &Contract) -> wasmtime::Result<grading::Guest> {
+        let instance = contract.start(call)?;
+        let exports = contract.grading(call, instance)?;
+        exports
+            .call_configure(&mut call.store, &self.config)?
+            .map_err(|message| contract.failure(message))?;
         Ok(exports)
     }
 }

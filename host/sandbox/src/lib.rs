@@ -8,12 +8,16 @@ mod call;
 mod capability;
 mod compile;
 mod contract;
+mod description;
 mod engine;
 mod failure;
+mod generator;
 mod grader;
 mod limits;
 mod link;
 mod plugin;
+mod program;
+mod script;
 mod slots;
 mod state;
 mod verdict;
@@ -21,13 +25,16 @@ mod wasi;
 
 pub use call::{Outcome, Usage};
 pub use capability::{Access, Capability, FileEntry, FileView};
-pub use compile::{Compiler, Origin, serve_compilation};
+pub use compile::{Compiler, Origin, serve_compilation, wrap};
 pub use contract::{CONTRACT_VERSION, Role};
+pub use description::Description;
 pub use engine::{Allocation, Options, Sandbox, THREAD_STACK};
 pub use failure::{Failure, FailureKind, LoadError};
+pub use generator::Draw;
 pub use grader::{Grader, Sample};
 pub use limits::Limits;
-pub use plugin::{Description, Plugin};
+pub use plugin::{Plugin, UNNAMED};
+pub use script::{Runtime, Script};
 pub use verdict::{Decision, Evidence, Verdict};
 
 /// The name and full version of the WebAssembly engine, on which fuel counts depend.

@@ -2,15 +2,20 @@
 
 use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, HasSelf, InstancePre, Linker, LinkerInstance};
-use wasmtime::{Engine, Result};
+use wasmtime::{Module, Result};
 
 use crate::bindings::ExecutingRuntime;
+use crate::script::IMAGE_IMPORT;
 use crate::state::State;
 use crate::{Failure, contract, wasi};
 
-pub(crate) fn link(engine: &Engine, component: &Component) -> Result<InstancePre<State>> {
+pub(crate) fn link(component: &Component, image: Option<&Module>) -> Result<InstancePre<State>> {
+    let engine = component.engine();
     let mut linker = Linker::new(engine);
     ExecutingRuntime::add_to_linker::<_, HasSelf<_>>(&mut linker, |state| state)?;
+    if let Some(image) = image {
+        linker.root().module(IMAGE_IMPORT, image)?;
+    }
     for (name, import) in component.component_type().imports(engine) {
         match import.ty {
             _ if contract::interface(name).is_some() => {}
@@ -38,13 +43,17 @@ fn define(
         ComponentItem::Resource(_) => wasi::define_resource(instance, name),
         ComponentItem::ComponentFunc(_) => wasi::define_function(instance, interface, name)
             .unwrap_or_else(|| {
-                let import = format!("{interface}#{name}");
-                let refusal = Failure::denied(format!(
-                    "the plugin called `{}`, which gradebox gives to no plugin",
-                    import.trim_start_matches('#')
-                ));
+                let refusal = refusal(interface, name);
                 instance.func_new(name, move |_, _, _, _| Err(refusal.clone().into()))
             }),
         _ => Ok(()),
     }
+}
+
+pub(crate) fn refusal(interface: &str, name: &str) -> Failure {
+    let import = format!("{interface}#{name}");
+    Failure::denied(format!(
+        "the plugin called `{}`, which gradebox gives to no plugin",
+        import.trim_start_matches('#')
+    ))
 }

@@ -1,95 +1,172 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use wasmtime::component::types::ComponentItem;
-use wasmtime::component::{Component, InstancePre};
+use wasmtime::component::{Component, Instance, InstancePre};
+use wasmtime::{Module, Result};
 
-use crate::bindings::{generating, grading, imports};
+use crate::bindings::{generating, grading};
+use crate::call::Call;
+use crate::compile::Native;
+use crate::program::Program;
 use crate::state::State;
-use crate::{Capability, Failure, FailureKind, Limits, LoadError, Origin, Outcome, Role, Sandbox};
+use crate::{
+    Capability, Description, Failure, Limits, LoadError, Origin, Outcome, Role, Sandbox, Script,
+};
 use crate::{contract, link};
 
-const MAX_DESCRIPTION: usize = 1 << 20;
+/// What a plugin that is not told its own name goes by. Renaming its file then moves no verdict.
+pub const UNNAMED: &str = "__script__";
 
 /// A compiled plugin. Clones share its code.
 #[derive(Clone)]
 pub struct Plugin {
     pub(crate) sandbox: Sandbox,
-    pub(crate) linked: InstancePre<State>,
-    pub(crate) grading: Option<grading::GuestIndices>,
-    generating: Option<generating::GuestIndices>,
+    pub(crate) body: Body,
+    /// Stands for [`UNNAMED`] in all that is shown to people.
+    pub(crate) name: Arc<str>,
 }
 
-/// What a plugin says about itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Description {
-    /// Letters, digits and `-_./`.
-    pub name: String,
-    /// Its version.
-    pub version: semver::Version,
-    /// One line for people.
-    pub summary: String,
-    /// The JSON Schema of its config, unchecked.
-    pub config_schema: Option<String>,
-    /// What it cannot work without.
-    pub needs: BTreeSet<Capability>,
+#[derive(Clone)]
+pub(crate) enum Body {
+    Contract(Contract),
+    Program(Program),
+}
+
+/// A component that exports the contract's interfaces.
+#[derive(Clone)]
+pub(crate) struct Contract {
+    linked: InstancePre<State>,
+    grading: Option<grading::GuestIndices>,
+    generating: Option<generating::GuestIndices>,
+    /// What it runs, if it is a runtime.
+    pub(crate) script: Option<Arc<Script>>,
+    /// Whether each new instance has to load that script.
+    pub(crate) loads_script: bool,
 }
 
 impl Sandbox {
     /// Loads the plugin whose SHA-256 is `digest`. `bytes` is called only if it has to be compiled.
+    /// `name` is for a plugin that has none of its own.
     pub fn load<'a>(
         &self,
+        name: &str,
         digest: &[u8; 32],
         origin: Origin,
         bytes: impl FnOnce() -> Cow<'a, [u8]>,
     ) -> Result<Plugin, LoadError> {
-        let component = self.component(digest, origin, bytes)?;
-        let (grades, generates) = self.exports(&component)?;
-        let mismatch = |error: wasmtime::Error| {
-            let problem = format!("does not fit the plugin contract: {error:#}");
-            LoadError::new(problem, "build it again from an unchanged copy of the WIT")
+        let body = match self.native(digest, origin, bytes)? {
+            Native::Module(module) => Body::Program(Program::module(&module).map_err(misfit)?),
+            Native::Component(component) => match Program::component(&component).map_err(misfit)? {
+                Some(program) => Body::Program(program),
+                None => Body::Contract(Contract::new(&component, None)?),
+            },
         };
-        let linked = link::link(&self.engine, &component).map_err(mismatch)?;
-        let grading = grades.then(|| grading::GuestIndices::new(&linked));
-        let generating = generates.then(|| generating::GuestIndices::new(&linked));
-        Ok(Plugin {
-            sandbox: self.clone(),
-            grading: grading.transpose().map_err(mismatch)?,
-            generating: generating.transpose().map_err(mismatch)?,
+        Ok(Plugin { sandbox: self.clone(), body, name: name.into() })
+    }
+}
+
+fn misfit(error: wasmtime::Error) -> LoadError {
+    let problem = format!("does not fit the plugin contract: {error:#}");
+    LoadError::new(problem, "build it again from an unchanged copy of the WIT")
+}
+
+impl Contract {
+    /// `image` is the module that gives a runtime its memory.
+    pub(crate) fn new(component: &Component, image: Option<&Module>) -> Result<Self, LoadError> {
+        let (engine, shape) = (component.engine(), component.component_type());
+        let exports = || shape.exports(engine).map(|(name, _)| name);
+        contract::check_versions(exports().chain(shape.imports(engine).map(|(name, _)| name)))?;
+        let has =
+            |wanted| exports().filter_map(contract::interface).any(|(name, _)| name == wanted);
+        if !has("grading") && !has("generating") {
+            return Err(LoadError::new(
+                "is WebAssembly, but exports neither a grader nor a generator, and is not a program",
+                "in Rust, export the grader with `gradebox_sdk::grader!`",
+            ));
+        }
+        let linked = link::link(component, image).map_err(misfit)?;
+        let grading = has("grading").then(|| grading::GuestIndices::new(&linked));
+        let generating = has("generating").then(|| generating::GuestIndices::new(&linked));
+        Ok(Self {
+            grading: grading.transpose().map_err(misfit)?,
+            generating: generating.transpose().map_err(misfit)?,
+            script: None,
+            loads_script: false,
             linked,
         })
     }
 
-    /// Whether a component exports `grading`, and `generating`.
-    fn exports(&self, component: &Component) -> Result<(bool, bool), LoadError> {
-        let shape = component.component_type();
-        let exports = || shape.exports(&self.engine).map(|(name, _)| name);
-        contract::check_versions(
-            exports().chain(shape.imports(&self.engine).map(|(name, _)| name)),
-        )?;
-        let has =
-            |wanted| exports().filter_map(contract::interface).any(|(name, _)| name == wanted);
-        match (has("grading"), has("generating")) {
-            (false, false) => Err(LoadError::new(
-                "is WebAssembly, but exports neither a grader nor a generator",
-                "in Rust, export the grader with `gradebox_sdk::grader!`",
-            )),
-            found => Ok(found),
+    /// A new instance, with fuel for its set-up.
+    pub(crate) fn start(&self, call: &mut Call) -> Result<Instance> {
+        call.store.data_mut().script.clone_from(&self.script);
+        let instance = call.instantiate(|store| self.linked.instantiate(store))?;
+        if let Some(script) = &self.script {
+            if self.loads_script {
+                // A runtime keeps what went wrong, and says so again when it is next called.
+                call.load_script(script.size(), |call| {
+                    self.grading(call, instance)?.call_describe(&mut call.store).map(drop)
+                })?;
+            }
+            call.store.data_mut().clock.finish_loading();
         }
+        Ok(instance)
+    }
+
+    /// What an `err` from one of its exports means.
+    pub(crate) fn failure(&self, message: String) -> Failure {
+        if self.script.is_some() { Failure::of_script(message) } else { Failure::reported(message) }
+    }
+
+    pub(crate) fn grading(&self, call: &mut Call, instance: Instance) -> Result<grading::Guest> {
+        self.grading.as_ref().ok_or_else(|| is_not(Role::Grader))?.load(&mut call.store, &instance)
+    }
+
+    pub(crate) fn generating(
+        &self,
+        call: &mut Call,
+        instance: Instance,
+    ) -> Result<generating::Guest> {
+        self.generating
+            .as_ref()
+            .ok_or_else(|| is_not(Role::Generator))?
+            .load(&mut call.store, &instance)
     }
 }
 
+fn is_not(role: Role) -> Failure {
+    Failure::reported(format!("the plugin is not a {role}"))
+}
+
 impl Plugin {
-    /// What it exports: at least one role.
-    pub fn roles(&self) -> Vec<Role> {
-        let roles =
-            [(self.grading.is_some(), Role::Grader), (self.generating.is_some(), Role::Generator)];
-        roles.into_iter().filter_map(|(exported, role)| exported.then_some(role)).collect()
+    /// What it can be used as.
+    pub fn roles(&self, limits: &Limits) -> Vec<Role> {
+        let has = |role: &Role| match (&self.body, role) {
+            (Body::Program(_), _) => true,
+            (Body::Contract(contract), _) if contract.script.is_some() => {
+                self.describe(*role, limits).result.is_ok()
+            }
+            (Body::Contract(contract), Role::Grader) => contract.grading.is_some(),
+            (Body::Contract(contract), Role::Generator) => contract.generating.is_some(),
+        };
+        [Role::Grader, Role::Generator].into_iter().filter(has).collect()
     }
 
     /// The interfaces that it can call, such as `gradebox:plugin/files@1.0.0`, read from its bytes.
     pub fn imports(&self) -> BTreeSet<String> {
-        let engine = &self.sandbox.engine;
+        let component = match &self.body {
+            Body::Contract(Contract { linked, .. })
+            | Body::Program(Program::Component(linked, _)) => linked.component(),
+            Body::Program(Program::Module(linked)) => {
+                return linked
+                    .module()
+                    .imports()
+                    .map(|import| import.module().to_owned())
+                    .collect();
+            }
+        };
+        let engine = component.engine();
         let is_function = |item: &ComponentItem| matches!(item, ComponentItem::ComponentFunc(_));
         let is_callable = |item: &ComponentItem| match item {
             ComponentItem::ComponentInstance(interface) => {
@@ -97,7 +174,7 @@ impl Plugin {
             }
             item => is_function(item),
         };
-        let shape = self.linked.component().component_type();
+        let shape = component.component_type();
         let callable = shape.imports(engine).filter(|(_, import)| is_callable(&import.ty));
         callable.map(|(name, _)| name.to_owned()).collect()
     }
@@ -106,50 +183,27 @@ impl Plugin {
     pub fn reach(&self) -> BTreeSet<Capability> {
         let imports = self.imports();
         let interfaces = imports.iter().filter_map(|name| contract::interface(name));
-        interfaces.flat_map(|(name, _)| Capability::behind(name)).copied().collect()
+        let given = matches!(self.body, Body::Program(_)).then_some(Capability::Transcript);
+        interfaces.flat_map(|(name, _)| Capability::behind(name)).copied().chain(given).collect()
     }
 
     /// Asks it what it is, in one of its roles.
     pub fn describe(&self, role: Role, limits: &Limits) -> Outcome<Description> {
-        self.call(limits, |call, instance| {
-            let store = &mut call.store;
-            let described = match (role, &self.grading, &self.generating) {
-                (Role::Grader, Some(exports), _) => {
-                    exports.load(&mut *store, &instance)?.call_describe(store)?
-                }
-                (Role::Generator, _, Some(exports)) => {
-                    exports.load(&mut *store, &instance)?.call_describe(store)?
-                }
-                _ => Err(format!("the plugin is not a {role}")),
+        self.call(limits, |call| {
+            let Body::Contract(contract) = &self.body else {
+                return Ok(Description::of_program(&self.name));
             };
-            Ok(Description::try_from(described.map_err(Failure::reported)?)?)
-        })
-    }
-}
-
-impl TryFrom<imports::types::Description> for Description {
-    type Error = Failure;
-
-    fn try_from(raw: imports::types::Description) -> Result<Self, Failure> {
-        let broken = |message: String| Failure::new(FailureKind::Verdict, message);
-        let allowed = |c: char| c.is_ascii_alphanumeric() || "-_./".contains(c);
-        if !(1..=128).contains(&raw.name.len()) || !raw.name.chars().all(allowed) {
-            let rule = "a plugin's name is 1 to 128 letters, digits and `-_./`";
-            return Err(broken(format!("{rule}, not `{}`", raw.name)));
-        }
-        let version = raw.version.parse().map_err(|_| {
-            broken(format!("a plugin's version looks like `1.0.0`, not `{}`", raw.version))
-        })?;
-        let schema = raw.config_schema.as_ref().map_or(0, String::len);
-        if raw.version.len() > 128 || raw.summary.len() + schema > MAX_DESCRIPTION {
-            return Err(broken("the plugin's description is too long".into()));
-        }
-        Ok(Self {
-            name: raw.name,
-            version,
-            summary: raw.summary,
-            config_schema: raw.config_schema,
-            needs: raw.needs.into_iter().map(Into::into).collect(),
+            let instance = contract.start(call)?;
+            let described = match role {
+                Role::Grader => contract.grading(call, instance)?.call_describe(&mut call.store)?,
+                Role::Generator => {
+                    contract.generating(call, instance)?.call_describe(&mut call.store)?
+                }
+            };
+            Ok(Description::check(
+                described.map_err(|message| contract.failure(message))?,
+                &self.name,
+            )?)
         })
     }
 }

@@ -1,7 +1,9 @@
+use std::sync::Arc;
+
 use crate::capability::{Access, Log};
 use crate::limits::{HostMeter, MemoryMeter};
-use crate::wasi::{Clock, Random};
-use crate::{Failure, Limits};
+use crate::wasi::{Clock, Console, Random};
+use crate::{Failure, Limits, Script};
 
 /// All that the host holds for one instance. Nothing in it outlives the instance.
 pub(crate) struct State {
@@ -10,6 +12,10 @@ pub(crate) struct State {
     pub(crate) log: Log,
     pub(crate) clock: Clock,
     pub(crate) random: Random,
+    pub(crate) console: Option<Console>,
+    pub(crate) script: Option<Arc<Script>>,
+    /// How many WASI resources the plugin has not dropped.
+    pub(crate) handles: usize,
     /// None until the plugin is configured.
     access: Option<Access>,
 }
@@ -22,6 +28,9 @@ impl State {
             log: Log::default(),
             clock: Clock::default(),
             random: Random::new(0),
+            console: None,
+            script: None,
+            handles: 0,
             access: None,
         }
     }

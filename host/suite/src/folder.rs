@@ -50,6 +50,11 @@ impl Folder {
         self.dir.symlink_metadata(path).is_ok()
     }
 
+    /// Whether something that is not a folder is at `path`.
+    pub(crate) fn has_file(&self, path: &str) -> bool {
+        self.dir.symlink_metadata(path).is_ok_and(|metadata| !metadata.is_dir())
+    }
+
     /// Opens a regular file.
     pub fn open(&self, path: &str) -> Result<File> {
         open_regular(&self.dir, self.confine(path)?, FollowSymlinks::Yes)

@@ -77,13 +77,22 @@ pub struct Limits {
     pub timeout_ms: u64,
 }
 
-impl Default for Limits {
-    fn default() -> Self {
-        Self { fuel: 2_000_000_000, fuel_per_byte: 2_000, memory: 256 << 20, timeout_ms: 60_000 }
-    }
-}
-
 impl Limits {
+    /// The defaults. An interpreter needs more of everything for the same work.
+    pub fn default_for(script: bool) -> Self {
+        let compiled = Self {
+            fuel: 2_000_000_000,
+            fuel_per_byte: 2_000,
+            memory: 256 << 20,
+            timeout_ms: 60_000,
+        };
+        if script {
+            Self { fuel: 10_000_000_000, fuel_per_byte: 10_000, memory: 512 << 20, ..compiled }
+        } else {
+            compiled
+        }
+    }
+
     /// The fuel for a sample of `bytes` bytes.
     pub fn fuel_for(&self, bytes: usize) -> u64 {
         self.fuel.saturating_add(self.fuel_per_byte.saturating_mul(bytes as u64))
@@ -96,6 +105,12 @@ impl Limits {
 }
 
 impl Rules {
+    /// Those of a grader that has nothing but `use`.
+    pub fn new(limits: Limits) -> Self {
+        let (config, hide, grant) = (Json::empty_object(), BTreeSet::new(), Grant::default());
+        Self { config, weight: 1.0, required: true, hide, when: None, grant, limits }
+    }
+
     /// Whether this grader grades `case`.
     pub fn applies_to(&self, case: &Case) -> bool {
         self.when.as_ref().is_none_or(|when| case.tags.iter().any(|tag| when.tags.contains(tag)))

@@ -8,7 +8,9 @@ use std::sync::Arc;
 use gradebox_released::Release;
 use semver::{Version, VersionReq};
 
-use crate::{Blobs, Digest, Error, Folder, PluginPin, Result};
+use crate::{
+    Blobs, Digest, Error, Folder, Language, LockedGrader, PluginPin, Result, Script, ScriptPin,
+};
 
 /// A plugin, as a suite asks for it.
 #[derive(Clone, Debug)]
@@ -35,6 +37,8 @@ pub enum Code {
         /// The file's content.
         bytes: Arc<[u8]>,
     },
+    /// A runtime loads them.
+    Script(Box<Script>),
 }
 
 /// Every standard plugin, sorted by name and then version.
@@ -48,7 +52,7 @@ impl FromStr for Source {
     fn from_str(text: &str) -> Result<Self> {
         let kind = if text.contains("://") {
             return Err(Error::new("this version of gradebox cannot fetch a plugin")
-                .help("put the `.wasm` file in the suite's folder, and give its path"));
+                .help("put its file in the suite's folder, and give its path"));
         } else if text.starts_with("std/") {
             let (name, versions) = text.split_once('@').unwrap_or((text, "*"));
             let exact = if Version::parse(versions).is_ok() { "=" } else { "" };
@@ -77,12 +81,25 @@ impl Source {
         matches!(self.kind, Kind::File).then_some(&self.text)
     }
 
+    /// What it is written in, if it is a script.
+    pub fn language(&self) -> Option<Language> {
+        Language::of(self.path()?)
+    }
+
     /// Finds the plugin. What is already `locked` is kept while it fits, so that a new gradebox
     /// moves no suite by itself.
-    pub fn resolve(&self, folder: &Folder, locked: Option<&PluginPin>) -> Result<Code> {
-        let Kind::Standard { name, versions } = &self.kind else {
-            return Ok(Code::component(folder.read(&self.text)?.into()));
+    pub fn resolve(&self, folder: &Folder, locked: Option<&LockedGrader>) -> Result<Code> {
+        let (name, versions) = match (&self.kind, self.language()) {
+            (Kind::Standard { name, versions }, _) => (name, versions),
+            (Kind::File, None) => return Ok(Code::from_bytes(folder.read(&self.text)?.into())),
+            (Kind::File, Some(language)) => {
+                let locked = locked.and_then(|locked| locked.script.as_ref());
+                return Ok(Code::Script(Box::new(Script::read(
+                    folder, &self.text, language, locked,
+                )?)));
+            }
         };
+        let locked = locked.map(|locked| &locked.plugin);
         if let Some(pin) = locked.filter(|pin| pin.name == *name && versions.matches(&pin.version))
         {
             return Code::released(pin);
@@ -108,40 +125,54 @@ fn unknown_standard(name: &str) -> Error {
     Error::unknown("plugin", name, names)
 }
 
+/// The standard plugin that `pin` names. Its digest is this binary's, whatever the pin says.
+pub(crate) fn released(pin: &PluginPin) -> Result<&'static Release> {
+    let is_pinned = |release: &&Release| release.name == pin.name && release.version == pin.version;
+    standard_plugins().iter().find(is_pinned).ok_or_else(|| {
+        Error::new(format!("the lock asks for `{pin}`, which this gradebox does not have"))
+            .help("upgrade gradebox")
+    })
+}
+
+pub(crate) fn pin_of(release: &Release) -> PluginPin {
+    let digest = release.digest.parse().expect("a test checks the index");
+    PluginPin { name: release.name.clone(), version: release.version.clone(), digest }
+}
+
 impl Code {
-    /// A component from a file, which may be a copy of a released one.
-    pub fn component(bytes: Arc<[u8]>) -> Self {
+    /// The content of a `.wasm` file, which may be a copy of a released one.
+    pub fn from_bytes(bytes: Arc<[u8]>) -> Self {
         let digest = Digest::of(&bytes);
-        let released =
-            standard_plugins().iter().map(Self::Released).find(|code| code.digest() == digest);
-        released.unwrap_or(Self::Component { digest, bytes })
+        let released = standard_plugins().iter().find(|release| pin_of(release).digest == digest);
+        released.map_or(Self::Component { digest, bytes }, Self::Released)
     }
 
     /// The standard plugin that `pin` names. Its digest is this binary's, whatever the pin says.
     pub fn released(pin: &PluginPin) -> Result<Self> {
-        let is_pinned =
-            |release: &&Release| release.name == pin.name && release.version == pin.version;
-        standard_plugins().iter().find(is_pinned).map(Self::Released).ok_or_else(|| {
-            Error::new(format!("the lock asks for `{pin}`, which this gradebox does not have"))
-                .help("upgrade gradebox")
-        })
+        released(pin).map(Self::Released)
     }
 
-    /// The digest of [`Self::bytes`].
+    /// Of its own file.
     pub fn digest(&self) -> Digest {
-        match self {
-            Self::Released(release) => release.digest.parse().expect("a test checks the index"),
-            Self::Component { digest, .. } => *digest,
-        }
+        self.pin().digest
     }
 
     /// What is known of it without running it.
     pub fn pin(&self) -> PluginPin {
-        let (name, version) = match self {
-            Self::Released(release) => (release.name.clone(), release.version.clone()),
-            Self::Component { .. } => (String::new(), Version::new(0, 0, 0)),
+        let digest = match self {
+            Self::Released(release) => return pin_of(release),
+            Self::Component { digest, .. } => *digest,
+            Self::Script(script) => script.digest,
         };
-        PluginPin { name, version, digest: self.digest() }
+        PluginPin { name: String::new(), version: Version::new(0, 0, 0), digest }
+    }
+
+    /// All else that is pinned, if it is a script.
+    pub fn script(&self) -> Option<&ScriptPin> {
+        match self {
+            Self::Script(script) => Some(&script.pin),
+            Self::Released(_) | Self::Component { .. } => None,
+        }
     }
 
     /// What a run folder must keep of it. Every gradebox has the released ones.
@@ -149,14 +180,16 @@ impl Code {
         match self {
             Self::Released(_) => Blobs::new(),
             Self::Component { digest, bytes } => [(*digest, Arc::clone(bytes))].into(),
+            Self::Script(script) => script.blobs.clone(),
         }
     }
 
-    /// The component. For a released one, this decompresses it.
-    pub fn bytes(&self) -> Cow<'_, [u8]> {
+    /// Its WebAssembly, which for a script is the runtime's. A released one is decompressed.
+    pub fn component(&self) -> Cow<'_, [u8]> {
         match self {
             Self::Released(release) => Cow::Owned(release.component()),
             Self::Component { bytes, .. } => Cow::Borrowed(bytes),
+            Self::Script(script) => Cow::Owned(script.runtime.component()),
         }
     }
 }

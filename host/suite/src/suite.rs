@@ -52,10 +52,12 @@ impl Suite {
         let lock = folder.has(LOCK_FILE).then(|| Lock::read(&folder)).transpose()?;
         let mut blobs = Blobs::new();
         let cases = read_cases(&folder, &manifest, &mut blobs)?;
-        let files = read_granted(&folder, &manifest, &mut blobs)?;
+        let granted =
+            Patterns::union(manifest.graders.values().map(|(_, rules)| &rules.grant.files));
+        let files = folder.granted(&granted.map_err(Error::new)?, &mut blobs)?;
         let code = manifest.graders.iter().map(|(name, (source, _))| {
             let locked = lock.as_ref().and_then(|lock| lock.graders.get(name));
-            let code = source.resolve(&folder, locked.map(|grader| &grader.plugin));
+            let code = source.resolve(&folder, locked);
             Ok((
                 name.clone(),
                 code.map_err(|error| error.at(manifest.place(&["graders", name, "use"])))?,
@@ -141,14 +143,17 @@ fn read_cases(folder: &Folder, manifest: &Manifest, blobs: &mut Blobs) -> Result
     Ok(cases)
 }
 
-fn read_granted(folder: &Folder, manifest: &Manifest, blobs: &mut Blobs) -> Result<Pins> {
-    let granted = Patterns::union(manifest.graders.values().map(|(_, rules)| &rules.grant.files));
-    let files = folder.snapshot(&granted.map_err(Error::new)?, &NEVER_GRANTED, Room::SUITE, blobs);
-    let files = files.map_err(|refusal| Error::from(refusal).within("`grant.files`"))?;
-    match files.iter().find(|(_, pin)| **pin == Pin::TooLarge) {
-        Some((path, _)) => {
-            Err(too_large(&folder.join(path)).note("or the granted files come to more than 4 GiB"))
+impl Folder {
+    /// Reads the files that `patterns` grant.
+    pub fn granted(&self, patterns: &Patterns, blobs: &mut Blobs) -> Result<Pins> {
+        let files = self.snapshot(patterns, &NEVER_GRANTED, Room::SUITE, blobs);
+        let files = files.map_err(|refusal| Error::from(refusal).within("the granted files"))?;
+        match files.iter().find(|(_, pin)| **pin == Pin::TooLarge) {
+            Some((path, _)) => {
+                Err(too_large(&self.join(path))
+                    .note("or the granted files come to more than 4 GiB"))
+            }
+            None => Ok(files),
         }
-        None => Ok(files),
     }
 }

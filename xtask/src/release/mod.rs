@@ -1,6 +1,7 @@
 //! Freezing the standard plugins into `graders/released`.
 
 mod plugin;
+mod runtime;
 
 use std::fs;
 use std::path::PathBuf;
@@ -8,20 +9,23 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use gradebox_released::{Index, Release};
 
-pub use self::plugin::Plugin;
+pub use self::plugin::{Plugin, Recipe};
+pub use self::runtime::PYTHON_WORLD;
 use crate::project;
 use crate::shell::{self, Run};
-use crate::tools::{GuestRust, RELEASE_RUST};
 
 const HEADER: &str =
     "# Written by `cargo xtask release`. An entry never changes once it is published.\n\n";
 
 /// Builds each plugin whose version is not in the index. With `replace`, also each that has changed.
-pub fn release(replace: bool) -> Result<()> {
-    let commit = shell::command("git").args(["rev-parse", "HEAD"]).read()?;
+pub fn release(commit: &str, names: &[String], replace: bool) -> Result<()> {
+    let commit = shell::command("git").args(["rev-parse", commit]).read()?;
     let folder = project::root().join("graders/released");
     let mut index: Index = toml::from_str(&fs::read_to_string(folder.join("index.toml"))?)?;
     for plugin in Plugin::all(&export(&commit)?)? {
+        if !names.is_empty() && !names.contains(&plugin.name) {
+            continue;
+        }
         let source = plugin.fingerprint()?;
         let is_this =
             |release: &Release| release.name == plugin.name && release.version == plugin.version;
@@ -32,7 +36,8 @@ pub fn release(replace: bool) -> Result<()> {
             }
             _ => index.plugins.retain(|release| !is_this(release)),
         }
-        let component = plugin.build(&GuestRust::pinned(RELEASE_RUST)?)?;
+        let toolchain = plugin.toolchain();
+        let component = plugin.build(&toolchain)?;
         let release = Release {
             name: plugin.name,
             version: plugin.version,
@@ -40,11 +45,7 @@ pub fn release(replace: bool) -> Result<()> {
             digest: project::digest(&component),
             source,
             commit: commit.clone(),
-            toolchain: format!(
-                "conda-forge rust={RELEASE_RUST} on {}-{}",
-                std::env::consts::OS,
-                std::env::consts::ARCH
-            ),
+            toolchain,
         };
         fs::write(
             folder.join("components").join(release.file_name()),
@@ -67,14 +68,16 @@ pub fn release(replace: bool) -> Result<()> {
 /// Builds each released plugin as its entry says, and fails if that gives other bytes.
 pub fn reproduce() -> Result<()> {
     for release in gradebox_released::all() {
-        let rust =
-            release.toolchain.split([' ', '=']).nth(2).context("the toolchain has no version")?;
         let plugins = Plugin::all(&export(&release.commit)?)?;
         let plugin = plugins
             .iter()
             .find(|plugin| plugin.name == release.name)
             .context("the commit lacks the plugin")?;
-        let digest = project::digest(plugin.build(&GuestRust::pinned(rust)?)?);
+        if matches!(plugin.recipe, Recipe::Python) {
+            println!("skipped {}: {}", release.name, release.toolchain);
+            continue;
+        }
+        let digest = project::digest(plugin.build(&release.toolchain)?);
         ensure!(
             digest == release.digest,
             "{}@{} came out as {digest}",

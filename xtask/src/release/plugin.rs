@@ -7,21 +7,40 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use semver::Version;
 
+use super::runtime;
 use crate::project;
 use crate::shell::{self, Run};
-use crate::tools::{GuestRust, WASM_TARGET};
+use crate::tools::{COMPONENTIZE_PY, GuestRust, RELEASE_RUST, WASM_TARGET, ZIG};
 
-/// A crate in `graders/` whose name starts with `std-`.
+/// A crate in `graders/` whose name starts with `std-`, or a script runtime.
 pub struct Plugin {
     /// Such as `std/number`.
     pub name: String,
-    /// Such as `std-number`.
-    pub package: String,
-    /// Its crate's.
+    /// What it is made from.
+    pub recipe: Recipe,
+    /// Its own.
     pub version: Version,
-    /// Its crate's description.
+    /// One line for people.
     pub summary: String,
     root: PathBuf,
+}
+
+/// What a plugin is made from.
+pub enum Recipe {
+    /// A Rust crate, such as `std-number`.
+    Crate(String),
+    /// `sdk/python`.
+    Python,
+    /// `sdk/js/runtime`.
+    JavaScript,
+}
+
+/// A runtime's `runtime.toml`.
+#[derive(serde::Deserialize)]
+struct About {
+    name: String,
+    version: Version,
+    summary: String,
 }
 
 impl Plugin {
@@ -35,22 +54,42 @@ impl Plugin {
             let name = package["name"].as_str()?;
             Some(Self {
                 name: format!("std/{}", name.strip_prefix("std-")?),
-                package: name.into(),
+                recipe: Recipe::Crate(name.into()),
                 version: package["version"].as_str()?.parse().ok()?,
                 summary: package["description"].as_str().unwrap_or_default().into(),
                 root: root.into(),
             })
         };
-        Ok(metadata["packages"]
-            .as_array()
-            .context("cargo lists no packages")?
-            .iter()
-            .filter_map(plugin)
-            .collect())
+        let packages = metadata["packages"].as_array().context("cargo lists no packages")?;
+        let mut plugins: Vec<_> = packages.iter().filter_map(plugin).collect();
+        for (sdk, recipe) in [("python", Recipe::Python), ("js", Recipe::JavaScript)] {
+            // An old commit may have no such runtime.
+            let Ok(about) =
+                fs::read_to_string(root.join("sdk").join(sdk).join("runtime/runtime.toml"))
+            else {
+                continue;
+            };
+            let About { name, version, summary } = toml::from_str(&about)?;
+            plugins.push(Self { name, recipe, version, summary, root: root.into() });
+        }
+        Ok(plugins)
+    }
+
+    /// What builds it today.
+    pub fn toolchain(&self) -> String {
+        let machine = format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH);
+        match self.recipe {
+            Recipe::Crate(_) => format!("conda-forge rust={RELEASE_RUST} on {machine}"),
+            Recipe::Python => format!("{COMPONENTIZE_PY}, whose builds differ"),
+            Recipe::JavaScript => {
+                format!("{ZIG} and rquickjs-sys {} on {machine}", runtime::QUICKJS)
+            }
+        }
     }
 
     /// The crates that end up in its component, a line each: name, version, and folder if local.
     pub fn linked_crates(&self) -> Result<BTreeSet<String>> {
+        let Recipe::Crate(package) = &self.recipe else { return Ok(BTreeSet::new()) };
         let mut tree = shell::cargo();
         tree.current_dir(&self.root).args([
             "tree",
@@ -59,13 +98,7 @@ impl Plugin {
             "--prefix=none",
             "--no-dedupe",
         ]);
-        tree.args([
-            "--edges=normal,no-proc-macro",
-            "--target",
-            WASM_TARGET,
-            "--package",
-            &self.package,
-        ]);
+        tree.args(["--edges=normal,no-proc-macro", "--target", WASM_TARGET, "--package", package]);
         Ok(tree.read()?.lines().map(Into::into).collect())
     }
 
@@ -81,6 +114,12 @@ impl Plugin {
                 add_sources(&folder.join("src"), &mut files)?;
             }
         }
+        let folders = match self.recipe {
+            Recipe::Crate(_) => &[][..],
+            Recipe::Python => &["sdk/python/runtime", "sdk/python/gradebox_sdk"],
+            Recipe::JavaScript => &["sdk/js/runtime"],
+        };
+        folders.iter().try_for_each(|folder| add_sources(&root.join(folder), &mut files))?;
         let mut listing = String::new();
         for file in files {
             listing += &format!(
@@ -92,8 +131,20 @@ impl Plugin {
         Ok(project::digest(listing))
     }
 
-    /// Its component.
-    pub fn build(&self, rust: &GuestRust) -> Result<Vec<u8>> {
+    /// Its component. A crate is built with the Rust that `toolchain` names.
+    pub fn build(&self, toolchain: &str) -> Result<Vec<u8>> {
+        match &self.recipe {
+            Recipe::Crate(package) => {
+                let version =
+                    toolchain.split([' ', '=']).nth(2).context("the toolchain has no version")?;
+                self.build_crate(package, &GuestRust::pinned(version)?)
+            }
+            Recipe::Python => runtime::python(&self.root),
+            Recipe::JavaScript => runtime::javascript(&self.root),
+        }
+    }
+
+    fn build_crate(&self, package: &str, rust: &GuestRust) -> Result<Vec<u8>> {
         // Panic messages hold paths, which must not be those of the machine.
         let cargo_home = std::env::var_os("CARGO_HOME").map(PathBuf::from);
         let registries =
@@ -117,10 +168,10 @@ impl Plugin {
                 "--target",
                 WASM_TARGET,
                 "--package",
-                &self.package,
+                package,
             ])
             .run()?;
-        let file = format!("guests/{WASM_TARGET}/guest/{}.wasm", self.package.replace('-', "_"));
+        let file = format!("guests/{WASM_TARGET}/guest/{}.wasm", package.replace('-', "_"));
         let module = fs::read(project::target().join(file))?;
         wit_component::ComponentEncoder::default().module(&module)?.validate(true).encode()
     }
@@ -129,7 +180,9 @@ impl Plugin {
 fn add_sources(folder: &Path, files: &mut BTreeSet<PathBuf>) -> Result<()> {
     for entry in fs::read_dir(folder)? {
         let path = entry?.path();
-        if path.is_dir() {
+        if path.ends_with("__pycache__") {
+            continue;
+        } else if path.is_dir() {
             add_sources(&path, files)?;
         } else if !path.ends_with("tests.rs") && !path.ends_with("testing.rs") {
             files.insert(path);

@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod author;
 mod grade;
 mod plugin;
 mod show;
@@ -11,6 +12,7 @@ use std::io::{self, Write};
 use gradebox::{Allocation, Compiler, Gradebox, Options};
 use serde::Serialize;
 
+pub(crate) use self::author::{build, new, try_plugin};
 pub(crate) use self::grade::grade;
 pub(crate) use self::plugin::{inspect, list};
 pub(crate) use self::show::show;
@@ -50,6 +52,7 @@ impl From<io::Error> for Failure {
 fn start(shared: &Shared) -> gradebox::Result<Gradebox> {
     let mut options = Options::default();
     options.jobs = shared.jobs.unwrap_or(options.jobs);
+    options.snapshots = !shared.no_snapshot;
     if shared.no_pool {
         options.allocation = Allocation::OnDemand;
     }

@@ -47,6 +47,15 @@ pub(crate) fn inspect(plugin: &str, shared: &Shared, out: &mut impl Write) -> Ou
     ] {
         writeln!(out, "{}  {value}", paint(DIM, format!("{label:11}")))?;
     }
+    if let Some(script) = &info.script {
+        let parts = [("runtime", script.runtime.to_string())].into_iter();
+        let modules = script.modules.keys().map(|path| ("module", path.clone()));
+        for (label, value) in
+            parts.chain(modules).chain(script.wheels.keys().map(|file| ("wheel", file.clone())))
+        {
+            writeln!(out, "{}  {}", paint(DIM, format!("{label:11}")), plain(&value))?;
+        }
+    }
     let schema = info.config_schema.and_then(|schema| serde_json::from_str(schema.as_str()).ok());
     settings(&schema.unwrap_or_default(), out)?;
     Ok(Exit::Done)

@@ -22,6 +22,9 @@ struct Shown<'a> {
 
 pub(crate) fn show(args: Show, shared: &Shared, out: &mut impl Write) -> Outcome {
     let run = Run::open(&args.run)?;
+    run.check_results_file().unwrap_or_else(|edited| {
+        terminal::warning(&edited.help("`gradebox verify` says what differs"))
+    });
     let full = args.full || !args.case.is_empty();
     let is_filtered = !(args.status.is_empty()
         && args.tag.is_empty()

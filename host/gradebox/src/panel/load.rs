@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use gradebox_sandbox::{Capability, Description, Grader, Plugin, Role};
-use gradebox_suite::{Blobs, Cases, Code, Hidden, Lock, LockedGrader, PluginPin, Rules};
+use gradebox_sandbox::{Grader, Role};
+use gradebox_suite::{Blobs, Cases, Code, Lock, LockedGrader, PluginPin};
 
-use super::{Panel, Seat, seat};
-use crate::inspect::{sandbox_limits, unwrap_outcome};
-use crate::{Error, Gradebox, Json, Place, Result};
+use super::{Audition, Panel, Seat, seat};
+
+use crate::{Gradebox, Json, Place, Result};
 
 /// What a panel is made from, out of a suite's folder or a run's.
 pub(crate) struct Ingredients {
@@ -50,15 +50,11 @@ impl Gradebox {
         locate: Locate<'_>,
     ) -> Result<HashMap<Option<Json>, Grader>> {
         let rules = &locked.rules;
-        let loaded = self.load(code, &locked.source).and_then(|plugin| {
-            let description = self.describe(&plugin, code, Role::Grader, &rules.limits)?;
-            check_needs(&description, rules)?;
-            Ok((plugin, description))
-        });
-        let (plugin, description) = loaded.map_err(|error| error.at(locate(&["use"])))?;
-        let known_keys = description.config_schema.as_deref().and_then(closed_keys);
-        let known_keys = known_keys.as_deref();
-        check_keys(&rules.config, known_keys)
+        let ready = self.load(code, &locked.source, &rules.limits);
+        let audition = ready.and_then(|ready| Audition::new(&ready, Role::Grader, rules));
+        let audition = audition.map_err(|error| error.at(locate(&["use"])))?;
+        audition
+            .check_keys(&rules.config)
             .map_err(|(key, error)| error.at(locate(&["config", &key])))?;
 
         // The suite's own config need not be whole if every case adds to it.
@@ -70,61 +66,23 @@ impl Gradebox {
                 continue;
             }
             let grader = match &own {
-                None => accept(&plugin, &rules.config, rules)
-                    .map_err(|error| error.at(locate(&["config"]))),
-                Some(own) => check_keys(own, known_keys)
+                None => {
+                    audition.accept(&rules.config).map_err(|error| error.at(locate(&["config"])))
+                }
+                Some(own) => audition
+                    .check_keys(own)
                     .map_err(|(_, error)| error)
-                    .and_then(|()| accept(&plugin, &rules.config.overlaid(own), rules))
+                    .and_then(|()| audition.accept(&rules.config.overlaid(own)))
                     .map_err(|error| error.at(cases.place(position))),
             };
             graders.insert(own, grader?);
         }
+        let description = audition.description;
         locked.plugin = PluginPin {
             name: description.name,
             version: description.version,
             digest: code.digest(),
         };
         Ok(graders)
-    }
-}
-
-fn accept(plugin: &Plugin, config: &Json, rules: &Rules) -> Result<Grader> {
-    unwrap_outcome(plugin.grader(config.as_str(), &sandbox_limits(&rules.limits)))
-}
-
-fn check_needs(description: &Description, rules: &Rules) -> Result<()> {
-    let is_allowed = |need: &&Capability| match need {
-        Capability::Transcript => rules.shows(Hidden::Transcript),
-        Capability::Files => !rules.grant.files.is_empty(),
-        Capability::Workspace => !rules.grant.workspace.is_empty(),
-        Capability::Judge | Capability::Exec => false,
-    };
-    match description.needs.iter().find(|need| !is_allowed(need)) {
-        Some(need) => {
-            Err(Error::new(format!("the plugin needs `{need}`, which the suite does not allow"))
-                .help(need.remedy()))
-        }
-        None => Ok(()),
-    }
-}
-
-/// The keys of a schema that allows no others.
-fn closed_keys(schema: &str) -> Option<Vec<String>> {
-    let schema = Json::parse(schema).ok()?.fields();
-    let is_closed = schema.get("additionalProperties")?.as_str() == "false"
-        && !schema.contains_key("patternProperties");
-    is_closed.then(|| {
-        schema.get("properties").map(Json::fields).unwrap_or_default().into_keys().collect()
-    })
-}
-
-/// The plugin would refuse such a key too, but could not point at it.
-fn check_keys(config: &Json, known: Option<&[String]>) -> Result<(), (String, Error)> {
-    let Some(known) = known else { return Ok(()) };
-    match config.fields().into_keys().find(|key| !known.contains(key)) {
-        Some(key) => {
-            Err((key.clone(), Error::unknown("config key", &key, known.iter().map(String::as_str))))
-        }
-        None => Ok(()),
     }
 }

@@ -1,13 +1,15 @@
 //! A suite's graders, ready to grade.
 
+mod audition;
 mod load;
-mod outcome;
-mod seat;
+pub(crate) mod outcome;
+pub(crate) mod seat;
 
 use std::collections::BTreeMap;
 
 use gradebox_suite::{Blobs, Cases, Lock, Response};
 
+pub(crate) use self::audition::Audition;
 pub(crate) use self::load::Ingredients;
 use self::seat::Seat;
 use crate::{Attempt, Case, ErrorKind, Grade, GradeError, Status};

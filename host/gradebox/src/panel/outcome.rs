@@ -2,7 +2,7 @@
 
 use gradebox_sandbox::{self as sandbox, Decision, FailureKind, Outcome, Verdict};
 
-use crate::{ErrorKind, Evidence, Grade, GradeError, Status, Usage};
+use crate::{ErrorKind, Evidence, Grade, GradeError, Json, Status, Usage};
 
 pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Grade {
     let grade = match outcome.result {
@@ -18,6 +18,31 @@ pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Grade {
     };
     let usage = Usage { fuel: outcome.usage.fuel, fuel_limit, memory: outcome.usage.memory };
     Grade { log: outcome.log, usage: Some(usage), ..grade }
+}
+
+/// A generator's outcome: a pass and the case, or else an error.
+pub(crate) fn generated(outcome: Outcome<String>, fuel_limit: u64) -> (Grade, Option<Json>) {
+    let Outcome { result, log, usage } = outcome;
+    let case = result.and_then(|text| {
+        Json::parse(&text).ok().filter(|case| case.fields().contains_key("input")).ok_or_else(
+            || sandbox::Failure {
+                kind: FailureKind::Verdict,
+                message: format!(
+                    "the generator gave `{:.200}`, and a case is a JSON object with an `input`",
+                    text.trim()
+                ),
+            },
+        )
+    });
+    let result = case.clone().map(|_| Verdict {
+        decision: Decision::Pass,
+        score: None,
+        reason: String::new(),
+        answer: None,
+        metrics: Default::default(),
+        evidence: Vec::new(),
+    });
+    (grade(Outcome { result, log, usage }, fuel_limit), case.ok())
 }
 
 fn status(decision: Decision) -> Status {

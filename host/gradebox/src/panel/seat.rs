@@ -9,16 +9,16 @@ use gradebox_suite::{Blobs, Hasher, Hidden, Patterns, Pin, Pins, Response, Rules
 use super::outcome;
 use crate::{Case, Grade, Json};
 
-pub(super) struct Seat {
-    pub(super) name: String,
-    pub(super) rules: Rules,
+pub(crate) struct Seat {
+    pub(crate) name: String,
+    pub(crate) rules: Rules,
     /// For each `config` that a case has for this grader, and for none.
-    pub(super) graders: HashMap<Option<Json>, Grader>,
-    pub(super) files: Option<FileView>,
+    pub(crate) graders: HashMap<Option<Json>, Grader>,
+    pub(crate) files: Option<FileView>,
 }
 
 impl Seat {
-    pub(super) fn grade(&self, case: &Case, response: &Response, blobs: &Blobs) -> Grade {
+    pub(crate) fn grade(&self, case: &Case, response: &Response, blobs: &Blobs) -> Grade {
         let shown = |what| self.rules.shows(what);
         let mut sample = Sample {
             id: &case.id,
@@ -46,7 +46,7 @@ impl Seat {
 }
 
 /// The files of `pins` that `granted` matches. None if nothing is granted.
-pub(super) fn view(granted: &Patterns, pins: &Pins, blobs: &Blobs) -> Option<FileView> {
+pub(crate) fn view(granted: &Patterns, pins: &Pins, blobs: &Blobs) -> Option<FileView> {
     let granted = Some(granted).filter(|granted| !granted.is_empty())?.clone();
     let entry = |pin: &Pin| match pin {
         Pin::File(digest) => FileEntry::File(Arc::clone(&blobs[digest])),

@@ -123,7 +123,7 @@ impl Run {
     }
 
     /// Refuses a results file that is not byte for byte the one that was written.
-    pub(crate) fn check_results_file(&self) -> Result<()> {
+    pub fn check_results_file(&self) -> Result<()> {
         let mut reader = BufReader::with_capacity(256 << 10, self.folder.open(RESULTS_FILE)?);
         let mut hasher = Hasher::default();
         loop {

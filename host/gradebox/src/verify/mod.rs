@@ -5,7 +5,7 @@ mod result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Suite};
+use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Script, Suite};
 use serde_json::Value;
 
 use crate::locking::describe;
@@ -106,7 +106,7 @@ impl Gradebox {
         let panel = self.rebuild(run, lock)?;
         let mut tally = Tally::new(&panel.lock, &panel.cases);
         let work = |row| result::check(&panel, run, &row);
-        pipeline::for_each(self.jobs, run.rows(RESULTS_FILE)?, work, |checked| {
+        pipeline::for_each(self.options.jobs, run.rows(RESULTS_FILE)?, work, |checked| {
             self.tell(Event::Graded);
             found.results += 1;
             let result::Checked { position, stored, digest, place, difference, edges } = checked;
@@ -188,7 +188,17 @@ fn code(run: &Run, grader: &LockedGrader) -> Result<Code> {
             grader.source
         )));
     }
-    run.blob(grader.plugin.digest).map(Code::component)
+    let Some(pin) = &grader.script else {
+        return run.blob(grader.plugin.digest).map(Code::from_bytes);
+    };
+    let script = Script::restore(grader.plugin.digest, pin, |digest| run.blob(digest))?;
+    if script.pin != *pin {
+        return Err(Error::new(format!(
+            "`{}` is pinned to a runtime that gradebox did not release",
+            pin.runtime
+        )));
+    }
+    Ok(Code::Script(Box::new(script)))
 }
 
 /// Names each place at which two JSON values differ.

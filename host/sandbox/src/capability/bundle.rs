@@ -1,23 +1,37 @@
+use std::sync::Arc;
+
 use wasmtime::Result;
 
-use crate::Failure;
 use crate::bindings::imports::bundle;
 use crate::state::State;
+use crate::{Failure, Script};
 
-fn no_script() -> wasmtime::Error {
-    Failure::denied("the plugin is a script runtime, and was given no script").into()
+impl State {
+    fn script(&mut self) -> Result<Arc<Script>> {
+        self.host.charge(0)?;
+        Ok(self.script.clone().ok_or_else(|| {
+            Failure::denied("the plugin is a script runtime, and was given no script")
+        })?)
+    }
 }
 
 impl bundle::Host for State {
     fn entry(&mut self) -> Result<String> {
-        Err(no_script())
+        Ok(self.script()?.entry.clone())
     }
 
     fn paths(&mut self) -> Result<Vec<String>> {
-        Err(no_script())
+        self.script()?
+            .files
+            .keys()
+            .map(|path| self.host.charge(path.len()).map(|()| path.clone()))
+            .collect()
     }
 
-    fn read(&mut self, _: String) -> Result<Option<Vec<u8>>> {
-        Err(no_script())
+    fn read(&mut self, path: String) -> Result<Option<Vec<u8>>> {
+        let script = self.script()?;
+        let content = script.files.get(&path);
+        self.host.charge(path.len() + content.map_or(0, |content| content.len()))?;
+        Ok(content.map(|content| content.to_vec()))
     }
 }

@@ -18,6 +18,13 @@ impl Log {
         self.dropped += dropped.len() as u64;
     }
 
+    pub(crate) fn first_line(&self) -> Option<String> {
+        String::from_utf8_lossy(&self.kept)
+            .lines()
+            .find(|line| !line.trim().is_empty())
+            .map(Into::into)
+    }
+
     pub(crate) fn into_text(self) -> String {
         let text = String::from_utf8_lossy(&self.kept);
         match self.dropped {

@@ -5,8 +5,10 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
-use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::{Engine, Module, Precompiled};
+
+use super::Native;
 
 /// Compiled plugins, each followed by its CRC-32. An entry is native code, so the folder must be
 /// the user's alone. Any trouble with the cache only costs a compilation.
@@ -31,8 +33,8 @@ impl Cache {
         })
     }
 
-    pub(crate) fn get(&self, engine: &Engine, digest: &[u8; 32]) -> Option<Component> {
-        let path = self.path(digest);
+    pub(crate) fn get(&self, engine: &Engine, key: &str) -> Option<Native> {
+        let path = self.path(key);
         let file = File::open(&path).ok()?;
         if !is_private(&file.metadata().ok()?) || checksum(&file).ok()? != CRC_RESIDUE {
             return None;
@@ -40,22 +42,42 @@ impl Cache {
         #[expect(unsafe_code, reason = "loads native code")]
         // SAFETY: only this user can have written the entry, its checksum shows it undamaged, and
         // `put` replaces an entry by renaming, so a mapped one never changes.
-        unsafe { Component::deserialize_file(engine, path) }.ok()
+        unsafe {
+            match Engine::detect_precompiled_file(&path).ok()?? {
+                Precompiled::Module => {
+                    Module::deserialize_file(engine, path).ok().map(Native::Module)
+                }
+                Precompiled::Component => {
+                    Component::deserialize_file(engine, path).ok().map(Native::Component)
+                }
+            }
+        }
     }
 
-    pub(crate) fn put(&self, digest: &[u8; 32], native: &[u8]) {
+    pub(crate) fn put(&self, key: &str, native: &[u8]) {
         let write = || -> io::Result<()> {
             let mut file = NamedTempFile::new_in(&self.folder)?;
             file.write_all(native)?;
             file.write_all(&crc32fast::hash(native).to_le_bytes())?;
-            file.persist(self.path(digest))?;
+            file.persist(self.path(key))?;
             Ok(())
         };
         write().ok();
     }
 
-    fn path(&self, digest: &[u8; 32]) -> PathBuf {
-        self.folder.join(format!("{}-{:016x}", hex::encode(digest), self.engine_key))
+    /// Removes all but the newest `kept` entries whose keys hold `kind`.
+    pub(crate) fn prune(&self, kind: &str, kept: usize) {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let entries = entries.filter(|entry| entry.file_name().to_string_lossy().contains(kind));
+        let mut entries: Vec<_> = entries
+            .filter_map(|entry| Some((entry.metadata().ok()?.modified().ok()?, entry.path())))
+            .collect();
+        entries.sort();
+        entries.iter().rev().skip(kept).for_each(|(_, path)| drop(fs::remove_file(path)));
+    }
+
+    fn path(&self, key: &str) -> PathBuf {
+        self.folder.join(format!("{key}-{:016x}", self.engine_key))
     }
 }
 

@@ -2,16 +2,18 @@
 
 mod cache;
 mod child;
+mod wrap;
 
 use std::borrow::Cow;
 
 use bytesize::ByteSize;
 use sha2::{Digest, Sha256};
-use wasmtime::Engine;
 use wasmtime::component::Component;
+use wasmtime::{Engine, Module, Precompiled};
 
 pub(crate) use self::cache::Cache;
 pub use self::child::{Compiler, serve_compilation};
+pub use self::wrap::wrap;
 use crate::{LoadError, Sandbox};
 
 const MAX_COMPONENT: usize = 256 << 20;
@@ -25,38 +27,61 @@ pub enum Origin {
     Stranger,
 }
 
+pub(crate) enum Native {
+    Component(Component),
+    Module(Module),
+}
+
 impl Sandbox {
-    pub(crate) fn component<'a>(
+    pub(crate) fn native<'a>(
         &self,
         digest: &[u8; 32],
         origin: Origin,
         bytes: impl FnOnce() -> Cow<'a, [u8]>,
-    ) -> Result<Component, LoadError> {
-        if let Some(component) =
-            self.cache.as_ref().and_then(|cache| cache.get(&self.engine, digest))
-        {
-            return Ok(component);
+    ) -> Result<Native, LoadError> {
+        let key = hex::encode(digest);
+        if let Some(native) = self.cached(&key) {
+            return Ok(native);
         }
         let bytes = bytes();
         check(&bytes, digest)?;
-        let native = match (&self.compiler, origin) {
+        let compiled = match (&self.compiler, origin) {
             (Some(compiler), Origin::Stranger) => compiler.compile(&bytes, self.allocation),
             _ => precompile(&self.engine, &bytes),
         };
-        let native = native.map_err(|cause| invalid(&cause))?;
+        self.adopt(&key, &compiled.map_err(|cause| invalid(&cause))?)
+    }
+
+    pub(crate) fn cached(&self, key: &str) -> Option<Native> {
+        self.cache.as_ref()?.get(&self.engine, key)
+    }
+
+    /// Compiles bytes that gradebox has made itself, and keeps the result under `key`.
+    pub(crate) fn compile_own(&self, key: &str, bytes: &[u8]) -> Result<Native, LoadError> {
+        self.adopt(key, &compile(&self.engine, bytes).map_err(|cause| invalid(&cause))?)
+    }
+
+    fn adopt(&self, key: &str, compiled: &[u8]) -> Result<Native, LoadError> {
         if let Some(cache) = &self.cache {
-            cache.put(digest, &native);
+            cache.put(key, compiled);
         }
         #[expect(unsafe_code, reason = "loads native code")]
-        // SAFETY: `native` is what `precompile` has just made, here or in the configured compiler.
-        let component = unsafe { Component::deserialize(&self.engine, &native) };
-        component.map_err(|error| invalid(&format!("{error:#}")))
+        // SAFETY: both callers pass what `compile` has just made, here or in the configured compiler.
+        let native = unsafe {
+            match Engine::detect_precompiled(compiled) {
+                Some(Precompiled::Module) => {
+                    Module::deserialize(&self.engine, compiled).map(Native::Module)
+                }
+                _ => Component::deserialize(&self.engine, compiled).map(Native::Component),
+            }
+        };
+        native.map_err(|error| invalid(&format!("{error:#}")))
     }
 }
 
-fn check(bytes: &[u8], digest: &[u8; 32]) -> Result<(), LoadError> {
+pub(crate) fn check(bytes: &[u8], digest: &[u8; 32]) -> Result<(), LoadError> {
     if !bytes.starts_with(b"\0asm") {
-        let help = "give the `.wasm` file that building the plugin makes";
+        let help = "give a `.py`, `.js` or `.ts` script, or the `.wasm` file that `gradebox plugin build` makes";
         return Err(LoadError::new("is not a WebAssembly file", help));
     }
     if bytes.len() > MAX_COMPONENT {
@@ -73,7 +98,7 @@ fn check(bytes: &[u8], digest: &[u8; 32]) -> Result<(), LoadError> {
     Ok(())
 }
 
-fn invalid(cause: &str) -> LoadError {
+pub(crate) fn invalid(cause: &str) -> LoadError {
     LoadError::new(
         format!("cannot be compiled: {}", cause.trim()),
         "build it again for the `grader` world, without threads, exceptions, GC or relaxed SIMD",
@@ -81,18 +106,15 @@ fn invalid(cause: &str) -> LoadError {
 }
 
 fn precompile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, String> {
-    engine.precompile_component(&as_component(bytes)?).map_err(|error| format!("{error:#}"))
+    compile(engine, &wrap(bytes)?)
 }
 
-/// A compiler for `wasm32-unknown-unknown` makes a core module that carries its WIT. Wrapping it
-/// here spares its author a tool.
-fn as_component(bytes: &[u8]) -> Result<Cow<'_, [u8]>, String> {
-    if !bytes.starts_with(b"\0asm\x01\0\0\0") {
-        return Ok(Cow::Borrowed(bytes));
-    }
-    wit_component::ComponentEncoder::default()
-        .module(bytes)
-        .and_then(|mut encoder| encoder.encode())
-        .map(Cow::Owned)
-        .map_err(|error| format!("{error:#}"))
+fn compile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, String> {
+    let is_module = wasmparser::Parser::is_core_wasm(bytes);
+    let compiled = if is_module {
+        engine.precompile_module(bytes)
+    } else {
+        engine.precompile_component(bytes)
+    };
+    compiled.map_err(|error| format!("{error:#}"))
 }

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use wasmtime::Result;
 use wasmtime::component::{ComponentType, Lower};
 
-use super::{Function, Handle};
+use super::{Function, Handle, STANDARD_OUTPUT};
 use crate::state::State;
 
 /// 2000-01-01T00:00:00Z, in seconds since 1970.
@@ -24,15 +24,29 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
-    fn read(&mut self) -> u64 {
+    pub(crate) const START_NANOS: u64 = START * NANOS_PER_SECOND;
+    pub(crate) const RESOLUTION: u64 = READING_NANOS;
+
+    /// Sets the clock to a minute after the start, so that a snapshot need not hold it.
+    pub(crate) fn finish_loading(&mut self) {
+        self.nanos = 60 * NANOS_PER_SECOND;
+    }
+
+    /// Moves on to `due`, unless that has passed, and gives the time.
+    pub(crate) fn jump_to(&mut self, due: u64) -> u64 {
+        self.nanos = self.nanos.max(due);
+        self.nanos
+    }
+
+    pub(crate) fn read(&mut self) -> u64 {
         self.nanos = self.nanos.saturating_add(READING_NANOS);
         self.nanos
     }
 
-    fn timer(&mut self, due: u64) -> Handle {
-        self.last_timer = self.last_timer.checked_add(1).unwrap_or(1);
+    fn timer(&mut self, due: u64) -> u32 {
+        self.last_timer = self.last_timer % (STANDARD_OUTPUT - 1) + 1;
         self.timers.insert(self.last_timer, due);
-        Handle::new_own(self.last_timer)
+        self.last_timer
     }
 
     pub(super) fn cancel(&mut self, handle: u32) {
@@ -46,7 +60,7 @@ impl Clock {
     /// Jumps to when the first of `pollables` is ready, and says which then are.
     fn wait(&mut self, pollables: &[Handle]) -> Vec<u32> {
         let first = pollables.iter().map(|pollable| self.due(pollable)).min();
-        self.nanos = self.nanos.max(first.unwrap_or(0));
+        self.jump_to(first.unwrap_or(0));
         let ready = (0..).zip(pollables).filter(|(_, pollable)| self.due(pollable) <= self.nanos);
         ready.map(|(index, _)| index).collect()
     }
@@ -75,10 +89,10 @@ pub(super) fn define(interface: &str, function: Function<'_, '_>) -> Option<Resu
         "resolution" if wall => function.is(|_, ()| Ok((Datetime::new(0, READING_NANOS),))),
         "now" => function.is(|state, ()| Ok((state.clock.read(),))),
         "resolution" => function.is(|_, ()| Ok((READING_NANOS,))),
-        "subscribe-instant" => function.is(|state, (due,)| Ok((state.clock.timer(due),))),
-        "subscribe-duration" => function.is(|state, (nanos,)| {
-            Ok((state.clock.timer(state.clock.nanos.saturating_add(nanos)),))
-        }),
+        "subscribe-instant" => function.is(|state, (due,)| subscribe(state, due)),
+        "subscribe-duration" => {
+            function.is(|state, (nanos,)| subscribe(state, state.clock.nanos.saturating_add(nanos)))
+        }
         "[method]pollable.ready" => function
             .is(|state, (pollable,)| Ok((state.clock.due(&pollable) <= state.clock.read(),))),
         "[method]pollable.block" => function.is(|state, (pollable,)| {
@@ -88,6 +102,11 @@ pub(super) fn define(interface: &str, function: Function<'_, '_>) -> Option<Resu
         "poll" => function.is(poll),
         _ => return None,
     })
+}
+
+fn subscribe(state: &mut State, due: u64) -> Result<(Handle,)> {
+    let timer = state.clock.timer(due);
+    state.handle(timer)
 }
 
 fn poll(state: &mut State, (pollables,): (Vec<Handle>,)) -> Result<(Vec<u32>,)> {
@@ -102,9 +121,9 @@ mod tests {
     #[test]
     fn waiting_jumps_to_the_first_timer_and_never_back() {
         let mut clock = Clock::default();
-        let timers = [clock.timer(9_000_000), clock.timer(5_000_000)];
+        let timers = [clock.timer(9_000_000), clock.timer(5_000_000)].map(Handle::new_own);
         assert_eq!(clock.wait(&timers), [1]);
-        assert_eq!(clock.wait(&[super::super::stateless_handle()]), [0]);
+        assert_eq!(clock.wait(&[Handle::new_own(super::super::STATELESS)]), [0]);
         assert_eq!(clock.read(), 5_000_000 + READING_NANOS);
     }
 }

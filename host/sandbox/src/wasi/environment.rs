@@ -3,15 +3,15 @@
 use wasmtime::Result;
 use wasmtime::component::Val;
 
-use super::{Function, Handle, stateless_handle};
-use crate::{Failure, FailureKind};
+use super::{Exit, Function, Handle, PROGRAM_NAME, STATELESS};
 
 pub(super) fn define(interface: &str, function: Function<'_, '_>) -> Option<Result<()>> {
     Some(match (interface, function.name) {
         ("cli/environment", "get-environment") => {
             function.is(|_, ()| Ok((Vec::<(String, String)>::new(),)))
         }
-        ("cli/environment", "get-arguments") => function.is(|_, ()| Ok((Vec::<String>::new(),))),
+        ("cli/environment", "get-arguments") => function
+            .is(|state, ()| Ok((Vec::from_iter(state.console.as_ref().map(|_| PROGRAM_NAME)),))),
         ("cli/environment", "initial-cwd") => function.is(|_, ()| Ok((None::<String>,))),
         ("cli/exit", "exit") => {
             function.is(|_, (status,): (Result<(), ()>,)| exit(status.is_err().into()))
@@ -24,7 +24,7 @@ pub(super) fn define(interface: &str, function: Function<'_, '_>) -> Option<Resu
             function.is(|_, ()| Ok((Vec::<(Handle, String)>::new(),)))
         }
         ("sockets/instance-network", "instance-network") => {
-            function.is(|_, ()| Ok((stateless_handle(),)))
+            function.is(|state, ()| state.handle(STATELESS))
         }
         ("sockets/tcp-create-socket" | "sockets/udp-create-socket", _)
         | ("sockets/ip-name-lookup", "resolve-addresses") => access_denied(function),
@@ -33,8 +33,7 @@ pub(super) fn define(interface: &str, function: Function<'_, '_>) -> Option<Resu
 }
 
 fn exit(status: u8) -> Result<()> {
-    let message = format!("the plugin exited with status {status} instead of returning");
-    Err(Failure::new(FailureKind::Trap, message).into())
+    Err(Exit(status.into()).into())
 }
 
 /// An error that the guest's language reports in its usual way. It is untyped so that the large

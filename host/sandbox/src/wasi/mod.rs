@@ -4,6 +4,7 @@
 //! function of `wasi:filesystem` or `wasi:sockets` takes. Those are left undefined.
 
 mod clock;
+mod console;
 mod environment;
 mod random;
 mod streams;
@@ -14,6 +15,7 @@ use wasmtime::component::{
 };
 
 pub(crate) use self::clock::Clock;
+pub(crate) use self::console::{Console, Exit, PROGRAM_NAME, Stream};
 pub(crate) use self::random::Random;
 use crate::state::State;
 
@@ -21,13 +23,22 @@ use crate::state::State;
 struct Opaque;
 type Handle = Resource<Opaque>;
 
-fn stateless_handle() -> Handle {
-    Handle::new_own(0)
+/// Any number but these two is a timer's.
+const STATELESS: u32 = 0;
+const STANDARD_OUTPUT: u32 = u32::MAX;
+
+impl State {
+    fn handle(&mut self, number: u32) -> Result<(Handle,)> {
+        self.handles += 1;
+        Ok((Handle::new_own(number),))
+    }
 }
 
 pub(crate) fn define_resource(instance: &mut LinkerInstance<'_, State>, name: &str) -> Result<()> {
     instance.resource(name, ResourceType::host::<Opaque>(), |mut store, handle| {
-        store.data_mut().clock.cancel(handle);
+        let state = store.data_mut();
+        state.handles = state.handles.saturating_sub(1);
+        state.clock.cancel(handle);
         Ok(())
     })
 }

@@ -39,7 +39,9 @@ impl Random {
 
 pub(super) fn define(function: Function<'_, '_>) -> Option<Result<()>> {
     Some(match function.name {
-        "get-random-bytes" | "get-insecure-random-bytes" => function.is(bytes),
+        "get-random-bytes" | "get-insecure-random-bytes" => {
+            function.is(|state, (length,)| Ok((state.random_bytes(length)?,)))
+        }
         "get-random-u64" | "get-insecure-random-u64" => {
             function.is(|state, ()| Ok((state.random.next(),)))
         }
@@ -50,16 +52,18 @@ pub(super) fn define(function: Function<'_, '_>) -> Option<Result<()>> {
     })
 }
 
-fn bytes(state: &mut State, (length,): (u64,)) -> Result<(Vec<u8>,)> {
-    if length > MAX_BYTES {
-        let message =
-            format!("the plugin asked for {length} random bytes at once; the limit is 16 MiB");
-        return Err(Failure::new(FailureKind::Memory, message).into());
+impl State {
+    pub(crate) fn random_bytes(&mut self, length: u64) -> Result<Vec<u8>> {
+        if length > MAX_BYTES {
+            let message =
+                format!("the plugin asked for {length} random bytes at once; the limit is 16 MiB");
+            return Err(Failure::new(FailureKind::Memory, message).into());
+        }
+        self.host.charge(length as usize * BYTE_PRICE)?;
+        let mut bytes = vec![0; length as usize];
+        self.random.stream().fill_bytes(&mut bytes);
+        Ok(bytes)
     }
-    state.host.charge(length as usize * BYTE_PRICE)?;
-    let mut bytes = vec![0; length as usize];
-    state.random.stream().fill_bytes(&mut bytes);
-    Ok((bytes,))
 }
 
 #[cfg(test)]

@@ -1,9 +1,9 @@
-//! The only streams there are: an empty standard input, and outputs that go to the log.
+//! The only streams there are: standard input, output and error.
 
 use wasmtime::Result;
 use wasmtime::component::{ComponentType, Lower};
 
-use super::{Function, Handle, stateless_handle};
+use super::{Function, Handle, STANDARD_OUTPUT, STATELESS, Stream};
 use crate::state::State;
 
 const WRITE_PERMIT: u64 = 1 << 20;
@@ -24,11 +24,14 @@ pub(super) fn define(function: Function<'_, '_>) -> Option<Result<()>> {
     // No method that both kinds of stream have differs between them.
     let method = function.name.rsplit('.').next()?;
     Some(match method {
-        "get-stdin" | "get-stdout" | "get-stderr" => function.is(|_, ()| Ok((stateless_handle(),))),
-        "subscribe" => function.is(|_, _: (Handle,)| Ok((stateless_handle(),))),
-        "read" | "blocking-read" => function.is(at_end::<(Handle, u64), Vec<u8>>),
-        "skip" | "blocking-skip" => function.is(at_end::<(Handle, u64), u64>),
-        "splice" | "blocking-splice" => function.is(at_end::<(Handle, Handle, u64), u64>),
+        "get-stdin" | "get-stderr" => function.is(|state, ()| state.handle(STATELESS)),
+        "get-stdout" => function.is(|state, ()| state.handle(STANDARD_OUTPUT)),
+        "subscribe" => function.is(|state, _: (Handle,)| state.handle(STATELESS)),
+        "read" | "blocking-read" => function.is(read),
+        "skip" | "blocking-skip" => function
+            .is(|state, params| Ok((read(state, params)?.0.map(|bytes| bytes.len() as u64),))),
+        "splice" | "blocking-splice" => function
+            .is(|_, _: (Handle, Handle, u64)| -> Reply<u64> { Ok((Err(StreamError::Closed),)) }),
         "check-write" => function.is(|_, _: (Handle,)| -> Reply<u64> { Ok((Ok(WRITE_PERMIT),)) }),
         "flush" | "blocking-flush" => function.is(|_, _: (Handle,)| -> Reply<()> { Ok((Ok(()),)) }),
         "write" | "blocking-write-and-flush" => function.is(write),
@@ -41,12 +44,15 @@ pub(super) fn define(function: Function<'_, '_>) -> Option<Result<()>> {
     })
 }
 
-fn at_end<Params, T>(_: &mut State, _: Params) -> Reply<T> {
-    Ok((Err(StreamError::Closed),))
+fn read(state: &mut State, (_, most): (Handle, u64)) -> Reply<Vec<u8>> {
+    let bytes = state.read_input(most)?;
+    Ok((if bytes.is_empty() && most > 0 { Err(StreamError::Closed) } else { Ok(bytes) },))
 }
 
-fn write(state: &mut State, (_, bytes): (Handle, Vec<u8>)) -> Reply<()> {
-    state.host.charge(bytes.len())?;
-    state.log.append(&bytes);
+fn write(state: &mut State, (stream, bytes): (Handle, Vec<u8>)) -> Reply<()> {
+    state.print(
+        if stream.rep() == STANDARD_OUTPUT { Stream::Output } else { Stream::Log },
+        &bytes,
+    )?;
     Ok((Ok(()),))
 }

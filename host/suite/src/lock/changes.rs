@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::{Lock, LockedGrader};
 use crate::error::shorten;
-use crate::{Json, Pin};
+use crate::{Digest, Json, Pin};
 
 /// One difference between two revisions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -29,9 +29,7 @@ impl Lock {
         changes.extend(compare("file", &self.files, &newer.files, |old, new| {
             Vec::from_iter((old != new).then(|| format!("{} → {}", short(old), short(new))))
         }));
-        changes.extend(compare("case", &self.cases, &newer.cases, |old, new| {
-            Vec::from_iter((old != new).then(|| format!("{} → {}", old.short(), new.short())))
-        }));
+        changes.extend(compare("case", &self.cases, &newer.cases, digest_details));
         changes
     }
 }
@@ -53,6 +51,10 @@ fn compare<T>(
     kept_or_removed.chain(added.map(|name| change(name, "added", Vec::new()))).collect()
 }
 
+fn digest_details(old: &Digest, new: &Digest) -> Vec<String> {
+    Vec::from_iter((old != new).then(|| format!("{} → {}", old.short(), new.short())))
+}
+
 fn grader_details(old: &LockedGrader, new: &LockedGrader) -> Vec<String> {
     let mut details = Vec::new();
     if old.plugin.digest != new.plugin.digest {
@@ -61,6 +63,20 @@ fn grader_details(old: &LockedGrader, new: &LockedGrader) -> Vec<String> {
             pin => pin.digest.short(),
         };
         details.push(format!("{}: {} → {}", new.source, describe(old), describe(new)));
+    }
+    if let Some((old, new)) = old.script.as_ref().zip(new.script.as_ref()) {
+        let mut parts = compare("module", &old.modules, &new.modules, digest_details);
+        // Wheels are chosen anew only after the script has changed, which has been said.
+        if old.requirements == new.requirements || !new.wheels.is_empty() {
+            parts.extend(compare("wheel", &old.wheels, &new.wheels, digest_details));
+        }
+        details.extend(parts.iter().map(ToString::to_string));
+        if (old.language, &old.runtime) != (new.language, &new.runtime) {
+            details.push(format!(
+                "runtime: {:?} on {} → {:?} on {}",
+                old.language, old.runtime, new.language, new.runtime
+            ));
+        }
     }
     let (old, new) = (settings(old), settings(new));
     let show = |value: Option<&Json>| value.map_or("unset".into(), |value| shorten(value.as_str()));

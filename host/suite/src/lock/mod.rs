@@ -14,7 +14,9 @@ use serde::{Deserialize, Serialize};
 
 pub use self::changes::Change;
 use crate::manifest::TomlText;
-use crate::{Digest, Error, Folder, Hasher, Json, Patterns, Pins, Place, Result, Rules, Suite};
+use crate::{
+    Digest, Error, Folder, Hasher, Json, Patterns, Pins, Place, Result, Rules, ScriptPin, Suite,
+};
 
 /// The lock's name in a suite's folder and in a run's.
 pub const LOCK_FILE: &str = "suite.lock";
@@ -55,6 +57,9 @@ pub struct LockedGrader {
     pub source: String,
     /// What that was found to be.
     pub plugin: PluginPin,
+    /// All else that it is made of, if it is a script.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub script: Option<ScriptPin>,
     /// How it is used.
     #[serde(flatten)]
     pub rules: Rules,
@@ -77,10 +82,10 @@ impl Lock {
     /// and version, so those are left for the caller to fill in.
     pub fn new(suite: &Suite) -> Self {
         let graders = suite.manifest.graders.iter().map(|(name, (source, rules))| {
-            let plugin = suite.code[name].pin();
+            let (plugin, script) = (suite.code[name].pin(), suite.code[name].script().cloned());
             (
                 name.clone(),
-                LockedGrader { source: source.to_string(), plugin, rules: rules.clone() },
+                LockedGrader { source: source.to_string(), plugin, script, rules: rules.clone() },
             )
         });
         let mut lock = Self {
@@ -106,7 +111,12 @@ impl Lock {
         let graders =
             self.graders.iter().fold(Hasher::labelled("graders"), |hasher, (name, grader)| {
                 let rules = Json::new(&grader.rules).expect("rules are plain data");
-                hasher.field(name).field(grader.plugin.digest).field(rules.as_str())
+                let script = grader
+                    .script
+                    .as_ref()
+                    .map(|script| Json::new(script).expect("a pin is plain data"));
+                let hasher = hasher.field(name).field(grader.plugin.digest).field(rules.as_str());
+                script.iter().fold(hasher, |hasher, script| hasher.field(script.as_str()))
             });
         let files = self.files.iter().fold(Hasher::labelled("files"), |hasher, (path, pin)| {
             hasher.field(path).field(pin.to_string())

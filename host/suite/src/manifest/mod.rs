@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use self::format::Columns;
 pub(crate) use self::text::TomlText;
-use crate::{Error, Folder, Grant, Place, Result, Rules, Source, case};
+use crate::{Error, Folder, Grant, Limits, Place, Result, Rules, Source, case};
 
 /// The manifest's name in a suite's folder.
 pub const MANIFEST_FILE: &str = "suite.toml";
@@ -140,6 +140,8 @@ impl Table<'_> {
         if grader.when.as_ref().is_some_and(|when| when.tags.is_empty()) {
             return Err(must_be("when.tags", "a list of at least one tag"));
         }
+        let source: Source =
+            grader.source.parse().map_err(|error: Error| error.at(self.place("use")))?;
         let rules = Rules {
             config: values::config(&grader.config)
                 .ok_or_else(|| must_be("config", "free of `nan` and `inf`"))?,
@@ -148,9 +150,12 @@ impl Table<'_> {
             hide: grader.hide,
             when: grader.when,
             grant: Grant { files, workspace },
-            limits: values::limits(&grader.limits)
-                .map_err(|(key, what)| must_be(&format!("limits.{key}"), what))?,
+            limits: values::limits(
+                &grader.limits,
+                Limits::default_for(source.language().is_some()),
+            )
+            .map_err(|(key, what)| must_be(&format!("limits.{key}"), what))?,
         };
-        Ok((grader.source.parse().map_err(|error: Error| error.at(self.place("use")))?, rules))
+        Ok((source, rules))
     }
 }

@@ -11,8 +11,7 @@ pub(super) type Complaint = (&'static str, &'static str);
 
 const MAX_MEMORY: u64 = 4 << 30;
 
-pub(super) fn limits(given: &format::Limits) -> Result<Limits, Complaint> {
-    let default = Limits::default();
+pub(super) fn limits(given: &format::Limits, default: Limits) -> Result<Limits, Complaint> {
     // Someone who states the fuel means that figure.
     let per_byte = if given.fuel.is_some() { 0 } else { default.fuel_per_byte };
     let or = |value: &Option<Value>, default, read: fn(&Value) -> Option<u64>, complaint| {

@@ -150,6 +150,10 @@ impl Field<'_> {
     ) -> Result<T> {
         let unquoted = raw::string(self.value).filter(|_| self.cell);
         let json = unquoted.as_deref().unwrap_or(self.value.get()).trim();
+        if unquoted.is_some() && json.starts_with(opening) {
+            raw::parse(json)
+                .map_err(|error| error.within(format_args!("the cell `{}`", self.key)))?;
+        }
         if json.starts_with(opening) { read(json) } else { Err(self.must_be(kind)) }
     }
 

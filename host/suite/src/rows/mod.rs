@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub(crate) use self::fields::{Field, Fields};
 use crate::folder::{decoded, read_text};
 use crate::json::raw;
-use crate::{Place, Result};
+use crate::{Error, Place, Result};
 
 /// A record, not yet parsed, so that threads can share that work.
 #[derive(Debug)]
@@ -33,10 +33,15 @@ impl Rows {
         let content = BufReader::with_capacity(64 << 10, decoded(content));
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
         let listed = |rows: Vec<Row>| Box::new(rows.into_iter().map(Ok));
-        let file = Arc::from(file);
+        let file: Arc<Path> = file.into();
         Ok(Self(match extension.to_str() {
             Some("csv") => Box::new(table::rows(content, b',', file)?),
             Some("tsv") => Box::new(table::rows(content, b'\t', file)?),
+            Some(binary @ ("parquet" | "xlsx" | "arrow" | "gz" | "zip")) => {
+                return Err(Error::new(format!("gradebox does not read `.{binary}` files"))
+                    .at(Place::file(&*file))
+                    .help("save it as JSON Lines or CSV"));
+            }
             Some("json") => listed(json::document(&read_text(content, &file)?, &file)?),
             Some("yaml" | "yml") => listed(yaml::rows(&read_text(content, &file)?, &file)?),
             _ => Box::new(json::lines(content, file)),

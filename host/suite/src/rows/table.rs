@@ -20,6 +20,13 @@ pub(super) fn rows(
     let mut reader = ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(content);
     let header = reader.headers().map_err(|error| unreadable(&error, &file))?;
     let columns: Vec<_> = header.iter().map(|name| name.trim().to_owned()).collect();
+    if let [only] = &columns[..]
+        && only.contains([';', ',', '\t'])
+    {
+        return Err(Error::new("the header is one column that holds other separators")
+            .at(Place::line(&*file, 1))
+            .help("a `.csv` file is separated by commas, and a `.tsv` file by tabs"));
+    }
     let mut seen = BTreeSet::new();
     if let Some(name) = columns.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
         return Err(
@@ -44,10 +51,12 @@ fn row(columns: &[String], record: &StringRecord, file: &Arc<Path>) -> Result<Ro
         .at(Place::line(&**file, line))
         .help("put double quotes around a cell that holds the separator, a quote or a line end"));
     }
+    let cells = columns.iter().zip(record).enumerate();
+    // A first column with no name is the index that pandas writes.
     let cells =
-        columns.iter().zip(record).filter(|(name, cell)| !name.is_empty() || !cell.is_empty());
+        cells.filter(|(index, (name, cell))| !name.is_empty() || *index > 0 && !cell.is_empty());
     let fields: Vec<_> =
-        cells.map(|(name, cell)| format!("{}:{}", quote(name), quote(cell))).collect();
+        cells.map(|(_, (name, cell))| format!("{}:{}", quote(name), quote(cell))).collect();
     Ok(Row { cells: true, ..Row::new(file, line, format!("{{{}}}", fields.join(","))) })
 }
 

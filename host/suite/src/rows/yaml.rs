@@ -125,6 +125,14 @@ fn plain_scalar(text: &str) -> String {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => "null".into(),
         "true" | "True" | "TRUE" | "false" | "False" | "FALSE" => text.to_lowercase(),
+        // A version such as 3.10 is not the number 3.1.
+        _ if text.contains('.')
+            && text.ends_with('0')
+            && !text.ends_with(".0")
+            && !text.contains(['e', 'E']) =>
+        {
+            raw::quote(text)
+        }
         _ if raw::parse(text).is_ok_and(|value| raw::kind(value) == "a number") => text.into(),
         _ => raw::quote(text),
     }

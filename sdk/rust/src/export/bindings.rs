@@ -4,7 +4,7 @@
 
 pub mod grader {
     wit_bindgen::generate!({
-        path: "../../wit/1.0.0",
+        path: "wit",
         world: "grader",
         pub_export_macro: true,
     });
@@ -12,7 +12,7 @@ pub mod grader {
 
 pub mod generator {
     wit_bindgen::generate!({
-        path: "../../wit/1.0.0",
+        path: "wit",
         world: "generator",
         pub_export_macro: true,
         with: {

@@ -1,0 +1,190 @@
+//! Runs a plugin once, as a suite would, and records nothing.
+
+use std::path::{Path, PathBuf};
+
+use gradebox_sandbox::{Access, Draw, Role};
+use gradebox_suite::{Blobs, Folder, Limits, LoneSample, Patterns, Pins, Rules};
+
+use crate::panel::{Audition, outcome, seat};
+use crate::{Attempt, Case, Error, Grade, Gradebox, Json, Result, Run};
+
+/// Where the sample comes from.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Given {
+    /// Nowhere but [`Trial::fields`].
+    Fields,
+    /// A file with one record, which has the keys of a case, of an output, and `config`.
+    File(PathBuf),
+    /// A result of a run. The plugin gets the settings of `grader`, or else of the one that has
+    /// the same `use`.
+    #[expect(missing_docs, reason = "each is its name")]
+    Run { run: PathBuf, case: String, trial: u32, grader: Option<String> },
+}
+
+/// What to try a plugin on.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trial {
+    /// The sample.
+    pub given: Given,
+    /// An object of keys that replace the sample's, as in a file. Those of its `config` replace
+    /// the config's one by one.
+    pub fields: Json,
+    /// Patterns for `grant.files`, from the working folder.
+    pub files: Vec<String>,
+    /// A folder, all of which is granted as the workspace.
+    pub workspace: Option<PathBuf>,
+    /// Make a case from this seed and index, instead of grading. A mere generator does so anyway.
+    pub draw: Option<(u64, u32)>,
+}
+
+impl Default for Trial {
+    fn default() -> Self {
+        Self {
+            given: Given::Fields,
+            fields: Json::empty_object(),
+            files: Vec::new(),
+            workspace: None,
+            draw: None,
+        }
+    }
+}
+
+/// What came of it.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Tried {
+    /// For a generator, this has only the error, log and usage.
+    pub grade: Grade,
+    /// What a generator made.
+    pub case: Option<Json>,
+}
+
+struct Setting {
+    sample: LoneSample,
+    rules: Rules,
+    files: Pins,
+}
+
+impl Gradebox {
+    /// Runs the plugin that `source` names, as `use` would or by any path, on one sample.
+    pub fn try_plugin(&self, source: &str, trial: &Trial) -> Result<Tried> {
+        let code = self.find_ambient(source)?;
+        let default_rules = Rules::new(Limits::default_for(code.script().is_some()));
+        let Setting { sample, rules, files } = setting(source, trial, default_rules)?;
+        let ready = self.load(&code, source, &rules.limits)?;
+        let files = seat::view(&rules.grant.files, &files, &sample.blobs);
+        let only_generates = || sample.response.is_none() && ready.roles() == [Role::Generator];
+        let draw = trial.draw.or_else(|| only_generates().then_some((0, 0)));
+        let audition =
+            Audition::new(&ready, draw.map_or(Role::Grader, |_| Role::Generator), &rules)?;
+        audition.check_keys(&rules.config).map_err(|(_, error)| error)?;
+        let mut tried = if let Some((seed, index)) = draw {
+            let access = Access { files, ..Access::default() };
+            let made = ready.plugin.generate(
+                rules.config.as_str(),
+                Draw { seed, index },
+                access,
+                &ready.limits,
+            );
+            let (grade, case) = outcome::generated(made, rules.limits.fuel);
+            Tried { grade, case }
+        } else {
+            let response = sample.response.as_ref().ok_or_else(|| {
+                Error::new("there is no output to grade")
+                    .help("give `--output TEXT`, `--file FILE`, or `--run RUN --case ID`")
+            })?;
+            let graders = [(None, audition.accept(&rules.config)?)].into();
+            let seat = seat::Seat { name: String::new(), rules, graders, files };
+            Tried { grade: seat.grade(&sample.case, response, &sample.blobs), case: None }
+        };
+        tried.grade.log.insert_str(0, &ready.log);
+        Ok(tried)
+    }
+}
+
+fn setting(source: &str, trial: &Trial, rules: Rules) -> Result<Setting> {
+    let mut setting = match &trial.given {
+        Given::Fields => Setting { sample: LoneSample::default(), rules, files: Pins::new() },
+        Given::File(path) => {
+            let sample = LoneSample::read_ambient(path)?;
+            let mut rules = rules;
+            if sample.response.as_ref().is_some_and(|response| response.workspace.is_some()) {
+                rules.grant.workspace = Patterns::everything();
+            }
+            Setting { sample, rules, files: Pins::new() }
+        }
+        Given::Run { run, case, trial, grader } => {
+            of_run(&Run::open(run)?, case, *trial, grader.as_deref(), source, rules)?
+        }
+    };
+    let Setting { sample, rules, files } = &mut setting;
+    sample.overlay(&trial.fields)?;
+    rules.config = rules.config.overlaid(&sample.config);
+    if !trial.files.is_empty() {
+        rules.grant.files = trial.files.clone().try_into().map_err(Error::new)?;
+        *files =
+            Folder::open_ambient(Path::new(""))?.granted(&rules.grant.files, &mut sample.blobs)?;
+    }
+    if let Some(folder) = &trial.workspace {
+        rules.grant.workspace = Patterns::everything();
+        let pins =
+            Folder::open_ambient(folder)?.granted(&rules.grant.workspace, &mut sample.blobs)?;
+        sample.response.get_or_insert_default().workspace = Some(pins);
+    }
+    Ok(setting)
+}
+
+fn of_run(
+    run: &Run,
+    id: &str,
+    trial: u32,
+    grader: Option<&str>,
+    source: &str,
+    rules: Rules,
+) -> Result<Setting> {
+    let (lock, cases) = (run.lock()?, run.cases()?);
+    let case = cases
+        .find(id)
+        .ok_or_else(|| Error::unknown("case", id, cases.iter().map(|case| &*case.id)))?;
+    let is_it = |attempt: &Result<Attempt>| {
+        !attempt.as_ref().is_ok_and(|attempt| attempt.case != id || attempt.trial != trial)
+    };
+    let response = run.results()?.find(is_it).transpose()?.and_then(Attempt::into_response);
+    let response = response.ok_or_else(|| {
+        Error::new(format!("the run has no output for case `{id}`, trial {trial}"))
+    })?;
+
+    let file_name = |source: &str| {
+        source.rsplit('/').next().and_then(|name| name.split('@').next()).map(str::to_owned)
+    };
+    let same_use =
+        || lock.graders.iter().find(|(_, grader)| file_name(&grader.source) == file_name(source));
+    let named = |name| {
+        lock.graders
+            .get_key_value(name)
+            .ok_or_else(|| Error::unknown("grader", name, lock.graders.keys().map(String::as_str)))
+    };
+    let grader = grader.map(named).transpose()?.or_else(same_use);
+    let own_config = grader.and_then(|(name, _)| case.config.get(name).cloned());
+    let rules = grader.map_or(rules, |(_, grader)| grader.rules.clone());
+
+    let files: Pins = lock
+        .files
+        .iter()
+        .filter(|(path, _)| rules.grant.files.matches(path))
+        .map(|(path, pin)| (path.clone(), *pin))
+        .collect();
+    let blobs = [Some(&files), response.workspace.as_ref()]
+        .into_iter()
+        .flatten()
+        .map(|pins| run.blobs(pins));
+    let sample = LoneSample {
+        case: Case { config: Default::default(), ..case.clone() },
+        config: own_config.unwrap_or_else(Json::empty_object),
+        blobs: blobs.collect::<Result<Vec<Blobs>>>()?.into_iter().flatten().collect(),
+        response: Some(response),
+    };
+    Ok(Setting { sample, rules, files })
+}

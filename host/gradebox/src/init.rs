@@ -1,0 +1,60 @@
+//! Writing out templates.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use crate::{Error, Result};
+
+static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
+
+/// Relative paths, and what to write at each.
+pub(crate) type Files = Vec<(PathBuf, Vec<u8>)>;
+
+/// Writes a small suite and some outputs for it into `folder`, and names the files. It overwrites
+/// nothing.
+pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
+    write_new(folder, &template("suite"))
+}
+
+/// Every file under one of the template folders.
+pub(crate) fn template(name: &str) -> Files {
+    let (mut files, mut folders) = (Files::new(), Vec::from_iter(TEMPLATES.get_dir(name)));
+    while let Some(folder) = folders.pop() {
+        for entry in folder.entries() {
+            match entry {
+                DirEntry::Dir(inner) if !inner.path().ends_with("__pycache__") => {
+                    folders.push(inner)
+                }
+                DirEntry::Dir(_) => {}
+                DirEntry::File(file) => {
+                    // Under its own name, a manifest would make cargo leave its folder out of a package.
+                    let path =
+                        file.path().strip_prefix(name).unwrap_or(file.path()).to_string_lossy();
+                    files.push((path.trim_end_matches(".in").into(), file.contents().into()));
+                }
+            }
+        }
+    }
+    files.sort();
+    files
+}
+
+pub(crate) fn write_new(folder: &Path, files: &Files) -> Result<Vec<PathBuf>> {
+    let paths: Vec<_> = files.iter().map(|(name, _)| folder.join(name)).collect();
+    if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
+        return Err(
+            Error::new(format!("`{}` already exists", taken.display())).help("give a new folder")
+        );
+    }
+    for (path, (_, content)) in paths.iter().zip(files) {
+        let write = || {
+            fs::create_dir_all(path.parent().unwrap_or(folder))?;
+            File::create_new(path)?.write_all(content)
+        };
+        write().map_err(|cause| Error::io("write", path, &cause))?;
+    }
+    Ok(paths)
+}

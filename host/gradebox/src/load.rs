@@ -1,0 +1,129 @@
+//! Loading one plugin.
+
+use std::path::Path;
+
+use gradebox_sandbox::{self as sandbox, Description, Origin, Outcome, Plugin, Role, UNNAMED};
+use gradebox_suite::{Code, Limits, Script};
+
+use crate::{Error, Event, Gradebox, Result};
+
+/// Where the Python runtime looks for wheels among a script's files.
+const WHEELS: &str = ".wheels";
+
+/// A plugin that has been loaded, under the limits that it will keep.
+pub(crate) struct Ready {
+    pub(crate) plugin: Plugin,
+    /// What a script's top level printed.
+    pub(crate) log: String,
+    pub(crate) limits: sandbox::Limits,
+    is_released: bool,
+}
+
+impl Gradebox {
+    /// `source` names the plugin in messages.
+    pub(crate) fn load(&self, code: &Code, source: &str, limits: &Limits) -> Result<Ready> {
+        let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
+        let refused = |error: sandbox::LoadError| {
+            Error::new(format!("`{source}` {}", error.problem)).help(error.help)
+        };
+        let bytes = |what: &str| {
+            self.tell(Event::Compiling(what));
+            code.component()
+        };
+        let origin = match code {
+            Code::Released(release) if release.is_runtime() => {
+                return Err(Error::new(format!(
+                    "`{}` runs scripts, and is no plugin by itself",
+                    release.name
+                ))
+                .help("give the path of a script, such as `./tone.py`"));
+            }
+            Code::Released(_) => Origin::Released,
+            Code::Component { .. } => Origin::Stranger,
+            Code::Script(script) => {
+                let runtime = self
+                    .sandbox
+                    .runtime(&script.pin.runtime.digest.0, || bytes(&script.runtime.name));
+                let runtime = runtime.map_err(refused)?;
+                if !script.pin.wheels.is_empty() {
+                    self.tell(Event::Importing(source));
+                }
+                let mut outcome = runtime
+                    .load(&name, bundle(script), &sandbox_limits(limits))
+                    .map_err(refused)?;
+                let log = outcome.log.clone();
+                outcome.result = outcome.result.map_err(|failure| sandbox::Failure {
+                    message: format!("in the top level of `{source}`, {failure}"),
+                    ..failure
+                });
+                return Ok(Ready {
+                    plugin: unwrap_outcome(outcome)?,
+                    log,
+                    limits: sandbox_limits(limits),
+                    is_released: false,
+                });
+            }
+        };
+        let plugin = self
+            .sandbox
+            .load(&name, &code.digest().0, origin, || bytes(source))
+            .map_err(refused)?;
+        Ok(Ready {
+            plugin,
+            log: String::new(),
+            limits: sandbox_limits(limits),
+            is_released: origin == Origin::Released,
+        })
+    }
+}
+
+impl Ready {
+    pub(crate) fn roles(&self) -> Vec<Role> {
+        self.plugin.roles(&self.limits)
+    }
+
+    pub(crate) fn describe(&self, role: Role) -> Result<Description> {
+        let outcome = self.plugin.describe(role, &self.limits);
+        let log = if outcome.log.is_empty() { self.log.clone() } else { outcome.log };
+        let description = unwrap_outcome(Outcome { log, ..outcome })?;
+        if description.name.starts_with("std/") && !self.is_released {
+            return Err(Error::new(format!(
+                "the plugin calls itself `{}`, but is not one that gradebox released",
+                description.name
+            ))
+            .help("give it a name that does not start with `std/`"));
+        }
+        Ok(description)
+    }
+}
+
+fn bundle(script: &Script) -> sandbox::Script {
+    let entry = format!("{UNNAMED}.{}", script.pin.language.extension());
+    let modules = script.pin.modules.iter().map(|(path, digest)| (path.clone(), digest));
+    let wheels =
+        script.pin.wheels.iter().map(|(file, digest)| (format!("{WHEELS}/{file}"), digest));
+    let files = modules.chain(wheels).chain([(entry.clone(), &script.digest)]);
+    sandbox::Script {
+        files: files.map(|(path, digest)| (path, script.blobs[digest].clone())).collect(),
+        entry,
+    }
+}
+
+fn sandbox_limits(limits: &Limits) -> sandbox::Limits {
+    sandbox::Limits { fuel: limits.fuel, memory: limits.memory, timeout: limits.timeout() }
+}
+
+/// The result of a step of set-up, where a failure stops everything.
+pub(crate) fn unwrap_outcome<T>(outcome: Outcome<T>) -> Result<T> {
+    const LAST_LINES: usize = 10;
+    outcome.result.map_err(|failure| {
+        let mut lines = failure.message.lines();
+        let error = Error::new(lines.next().unwrap_or("the plugin failed, and gave no reason"));
+        let logged =
+            outcome.log.lines().skip(outcome.log.lines().count().saturating_sub(LAST_LINES));
+        Error {
+            notes: lines.map(Into::into).chain(logged.map(|line| format!("log: {line}"))).collect(),
+            ..error
+        }
+    })
+}

@@ -1,0 +1,1 @@
+../../../../../sdk/js/gradebox-sdk.d.ts

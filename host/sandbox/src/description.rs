@@ -1,0 +1,67 @@
+use std::collections::BTreeSet;
+
+use semver::Version;
+
+use crate::bindings::imports::types;
+use crate::{Capability, Failure, FailureKind, UNNAMED};
+
+const MAX_NAME: usize = 128;
+const MAX_DESCRIPTION: usize = 1 << 20;
+
+/// What a plugin says about itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Description {
+    /// Letters, digits and `-_./`.
+    pub name: String,
+    /// Its version.
+    pub version: Version,
+    /// One line for people.
+    pub summary: String,
+    /// The JSON Schema of its config, unchecked.
+    pub config_schema: Option<String>,
+    /// What it cannot work without.
+    pub needs: BTreeSet<Capability>,
+}
+
+fn is_allowed(c: char) -> bool {
+    c.is_ascii_alphanumeric() || "-_./".contains(c)
+}
+
+fn name_from(file: &str) -> String {
+    file.chars().map(|c| if is_allowed(c) { c } else { '-' }).take(MAX_NAME).collect()
+}
+
+impl Description {
+    pub(crate) fn of_program(file: &str) -> Self {
+        Self {
+            name: name_from(file),
+            version: Version::new(0, 0, 0),
+            summary: "A plain WASI program".into(),
+            config_schema: None,
+            needs: BTreeSet::new(),
+        }
+    }
+
+    /// A plugin with no name of its own is named after `file`.
+    pub(crate) fn check(raw: types::Description, file: &str) -> Result<Self, Failure> {
+        let broken = |message: String| Failure::new(FailureKind::Verdict, message);
+        if !(1..=MAX_NAME).contains(&raw.name.len()) || !raw.name.chars().all(is_allowed) {
+            let rule = "a plugin's name is 1 to 128 letters, digits and `-_./`";
+            return Err(broken(format!("{rule}, not `{}`", raw.name)));
+        }
+        let version = raw.version.parse().map_err(|_| {
+            broken(format!("a plugin's version looks like `1.0.0`, not `{}`", raw.version))
+        })?;
+        let schema = raw.config_schema.as_ref().map_or(0, String::len);
+        if raw.version.len() > MAX_NAME || raw.summary.len() + schema > MAX_DESCRIPTION {
+            return Err(broken("the plugin's description is too long".into()));
+        }
+        Ok(Self {
+            name: if raw.name == UNNAMED { name_from(file) } else { raw.name },
+            version,
+            summary: raw.summary,
+            config_schema: raw.config_schema,
+            needs: raw.needs.into_iter().map(Into::into).collect(),
+        })
+    }
+}

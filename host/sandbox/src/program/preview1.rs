@@ -1,0 +1,189 @@
+//! WASI preview 1, on the same virtual machine as WASI 0.2.
+//!
+//! The stock adapter cannot serve here: it keeps its state in pages that Go takes for its own heap.
+
+use wasmtime::{Caller, Extern, InstancePre, Linker, Module, Result, Val, ValType};
+
+use crate::state::State;
+use crate::wasi::{Clock, Exit, PROGRAM_NAME, Stream};
+use crate::{Failure, link};
+
+const WASI: &str = "wasi_snapshot_preview1";
+
+const SUCCESS: i32 = 0;
+const BAD_DESCRIPTOR: i32 = 8;
+
+const CHARACTER_DEVICE: u8 = 2;
+const SUBSCRIPTION_BYTES: u32 = 48;
+const EVENT_BYTES: u32 = 32;
+
+pub(super) fn link(module: &Module) -> Result<InstancePre<State>> {
+    let mut linker = Linker::new(module.engine());
+    linker.allow_shadowing(true);
+    for import in module.imports() {
+        let Some(signature) = import.ty().func().cloned() else { continue };
+        let (is_wasi, name) = (import.module() == WASI, import.name().to_owned());
+        let refusal = link::refusal(import.module(), import.name());
+        let gives_status = matches!(signature.results().collect::<Vec<_>>()[..], [ValType::I32]);
+        linker.func_new(
+            import.module(),
+            import.name(),
+            signature,
+            move |mut caller: Caller<'_, State>, params, results| {
+                let Some(Extern::Memory(memory)) = caller.get_export("memory").filter(|_| is_wasi)
+                else {
+                    return Err(refusal.clone().into());
+                };
+                let (memory, state) = memory.data_and_store_mut(&mut caller);
+                state.host.charge(0)?;
+                let argument = |index: usize| {
+                    params.get(index).and_then(Val::i32).unwrap_or(0).cast_unsigned()
+                };
+                let status =
+                    Machine { memory, state }.call(&name, std::array::from_fn(argument))?;
+                if gives_status {
+                    results[0] = Val::I32(status);
+                }
+                Ok(())
+            },
+        )?;
+    }
+    linker.instantiate_pre(module)
+}
+
+struct Machine<'a> {
+    memory: &'a mut [u8],
+    state: &'a mut State,
+}
+
+impl Machine<'_> {
+    fn call(&mut self, name: &str, arguments: [u32; 4]) -> Result<i32> {
+        match (name, arguments) {
+            ("proc_exit", [status, ..]) => return Err(Exit(status).into()),
+            ("args_sizes_get", [count, bytes, ..]) => {
+                self.put_sizes([count, bytes], [1, PROGRAM_NAME.len() as u32 + 1])?
+            }
+            ("environ_sizes_get", [count, bytes, ..]) => self.put_sizes([count, bytes], [0, 0])?,
+            ("args_get", [pointers, text, ..]) => {
+                self.put(pointers, &text.to_le_bytes())?;
+                self.put(text, format!("{PROGRAM_NAME}\0").as_bytes())?;
+            }
+            ("clock_res_get", [_, result, ..]) => {
+                self.put(result, &Clock::RESOLUTION.to_le_bytes())?
+            }
+            ("clock_time_get", [clock, _, result, _]) => {
+                let now = self.state.clock.read().saturating_add(epoch(clock));
+                self.put(result, &now.to_le_bytes())?;
+            }
+            ("random_get", [buffer, length, ..]) => {
+                let bytes = self.state.random_bytes(length.into())?;
+                self.put(buffer, &bytes)?;
+            }
+            ("fd_fdstat_get", [0..=2, result, ..]) => {
+                self.put(
+                    result,
+                    &[[CHARACTER_DEVICE, 0, 0, 0, 0, 0, 0, 0], [0xff; 8], [0; 8]].concat(),
+                )?;
+            }
+            ("fd_read", [0, vectors, count, result]) => {
+                self.transfer(vectors, count, result, None)?
+            }
+            ("fd_write", [1, vectors, count, result]) => {
+                self.transfer(vectors, count, result, Some(Stream::Output))?
+            }
+            ("fd_write", [2, vectors, count, result]) => {
+                self.transfer(vectors, count, result, Some(Stream::Log))?
+            }
+            ("poll_oneoff", [subscriptions, events, count, result]) => {
+                self.poll(subscriptions, events, count, result)?
+            }
+            ("environ_get" | "sched_yield", _)
+            | ("fd_close" | "fd_fdstat_set_flags", [0..=2, ..]) => {}
+            // All that is left takes a file, a folder or a socket, and there are none.
+            _ => return Ok(BAD_DESCRIPTOR),
+        }
+        Ok(SUCCESS)
+    }
+
+    /// Writes to `stream`, or with none reads standard input.
+    fn transfer(
+        &mut self,
+        vectors: u32,
+        count: u32,
+        result: u32,
+        stream: Option<Stream>,
+    ) -> Result<()> {
+        let mut total = 0_u32;
+        for index in 0..count {
+            let vector =
+                u64::from_le_bytes(self.get(vectors.saturating_add(index.saturating_mul(8)))?);
+            let buffer = span(self.memory, vector as u32, (vector >> 32) as usize)?;
+            let moved = match stream {
+                Some(stream) => self.state.print(stream, buffer).map(|()| buffer.len())?,
+                None => {
+                    let read = self.state.read_input(buffer.len() as u64)?;
+                    buffer[..read.len()].copy_from_slice(&read);
+                    read.len()
+                }
+            };
+            total = total.saturating_add(moved as u32);
+        }
+        self.put(result, &total.to_le_bytes())
+    }
+
+    /// Jumps to when the first subscription is ready. One that is not to a clock always is.
+    fn poll(&mut self, subscriptions: u32, events: u32, count: u32, result: u32) -> Result<()> {
+        let now = self.state.clock.read();
+        let mut waiting = Vec::new();
+        for index in 0..count {
+            self.state.host.charge(0)?;
+            let start = subscriptions.saturating_add(index.saturating_mul(SUBSCRIPTION_BYTES));
+            let field = |offset| start.saturating_add(offset);
+            let (tag, [kind], [is_absolute]) =
+                (self.get::<8>(start)?, self.get(field(8))?, self.get(field(40))?);
+            let (clock, time) = (
+                u32::from_le_bytes(self.get(field(16))?),
+                u64::from_le_bytes(self.get(field(24))?),
+            );
+            let due = match (kind, is_absolute & 1) {
+                (0, 0) => now.saturating_add(time),
+                (0, _) => time.saturating_sub(epoch(clock)),
+                _ => now,
+            };
+            waiting.push((due, tag, kind));
+        }
+        let now =
+            self.state.clock.jump_to(waiting.iter().map(|(due, ..)| *due).min().unwrap_or(now));
+        waiting.retain(|(due, ..)| *due <= now);
+        for (index, (_, tag, kind)) in (0_u32..).zip(&waiting) {
+            let event = [*tag, [0, 0, *kind, 0, 0, 0, 0, 0], 1_u64.to_le_bytes(), [0; 8]].concat();
+            self.put(events.saturating_add(index.saturating_mul(EVENT_BYTES)), &event)?;
+        }
+        self.put(result, &(waiting.len() as u32).to_le_bytes())
+    }
+
+    fn get<const N: usize>(&mut self, address: u32) -> Result<[u8; N]> {
+        Ok((&*span(self.memory, address, N)?).try_into()?)
+    }
+
+    fn put(&mut self, address: u32, bytes: &[u8]) -> Result<()> {
+        span(self.memory, address, bytes.len()).map(|span| span.copy_from_slice(bytes))
+    }
+
+    fn put_sizes(&mut self, addresses: [u32; 2], sizes: [u32; 2]) -> Result<()> {
+        addresses
+            .into_iter()
+            .zip(sizes)
+            .try_for_each(|(address, size)| self.put(address, &size.to_le_bytes()))
+    }
+}
+
+fn span(memory: &mut [u8], address: u32, length: usize) -> Result<&mut [u8]> {
+    let span = memory.get_mut(address as usize..).and_then(|rest| rest.get_mut(..length));
+    Ok(span.ok_or_else(|| Failure::crashed("it gave WASI an address outside its memory", ""))?)
+}
+
+/// What a clock reads at the start. Clock 0 tells the time of day.
+fn epoch(clock: u32) -> u64 {
+    if clock == 0 { Clock::START_NANOS } else { 0 }
+}

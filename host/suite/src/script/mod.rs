@@ -1,0 +1,162 @@
+//! A grader that is a script: data that a released runtime loads inside the sandbox.
+
+mod imports;
+mod requirements;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use gradebox_released::Release;
+use serde::{Deserialize, Serialize};
+
+use crate::source::{pin_of, released};
+use crate::{Blobs, Digest, Error, Folder, PluginPin, Result, standard_plugins};
+
+/// More than this is a project, and belongs in a wheel.
+const MAX_MODULES: usize = 1000;
+
+/// What a script is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[expect(missing_docs, reason = "each is its name")]
+pub enum Language {
+    Python,
+    JavaScript,
+    TypeScript,
+}
+
+/// All of a script but its own file, frozen. This type is the stored format.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct ScriptPin {
+    /// From the file's extension.
+    pub language: Language,
+    /// The interpreter.
+    pub runtime: PluginPin,
+    /// The modules that it imports, by their paths from its folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub modules: BTreeMap<String, Digest>,
+    /// The packages that it asks for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub requirements: Vec<String>,
+    /// The wheels that those came to, by file name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub wheels: BTreeMap<String, Digest>,
+}
+
+/// A script, read.
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// Of its own file.
+    pub digest: Digest,
+    /// The rest. Its `wheels` are empty until they have been resolved.
+    pub pin: ScriptPin,
+    /// What `pin.runtime` names.
+    pub runtime: &'static Release,
+    /// The content of its file and modules, and of the wheels that have been fetched.
+    pub blobs: Blobs,
+}
+
+impl Language {
+    /// From the extension of `path`.
+    pub fn of(path: &str) -> Option<Self> {
+        match Path::new(path).extension()?.to_str()? {
+            "py" => Some(Self::Python),
+            "js" | "mjs" | "cjs" => Some(Self::JavaScript),
+            "ts" | "mts" => Some(Self::TypeScript),
+            _ => None,
+        }
+    }
+
+    /// The usual one.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Self::Python => "py",
+            Self::JavaScript => "js",
+            Self::TypeScript => "ts",
+        }
+    }
+
+    fn runtime(self) -> &'static str {
+        match self {
+            Self::Python => "std/python",
+            Self::JavaScript | Self::TypeScript => "std/javascript",
+        }
+    }
+}
+
+impl Script {
+    /// Reads the script at `path`, and the modules that it imports. It keeps the runtime and the
+    /// wheels that are `locked`, while they fit.
+    pub(crate) fn read(
+        folder: &Folder,
+        path: &str,
+        language: Language,
+        locked: Option<&ScriptPin>,
+    ) -> Result<Self> {
+        let source = folder.read(path)?;
+        let requirements = match language {
+            Language::Python => {
+                requirements::read(&String::from_utf8_lossy(&source), &folder.join(path))?
+            }
+            Language::JavaScript | Language::TypeScript => Vec::new(),
+        };
+        let home = path.rfind('/').map_or("", |slash| &path[..=slash]);
+        let (mut modules, mut blobs) = (BTreeMap::new(), Blobs::new());
+        let mut candidates = imports::candidates(language, "", &source);
+        while let Some(module) = candidates.pop() {
+            if modules.contains_key(&module) || !folder.has_file(&format!("{home}{module}")) {
+                continue;
+            }
+            if modules.len() == MAX_MODULES {
+                return Err(Error::new(format!(
+                    "the script imports more than {MAX_MODULES} modules"
+                )));
+            }
+            let content = folder.read(&format!("{home}{module}"))?;
+            candidates.extend(imports::candidates(language, &module, &content));
+            modules.insert(module, store(content, &mut blobs));
+        }
+
+        let locked = locked.filter(|locked| locked.runtime.name == language.runtime());
+        let newest =
+            || standard_plugins().iter().rfind(|release| release.name == language.runtime());
+        let runtime = match locked {
+            Some(locked) => released(&locked.runtime)?,
+            None => newest().ok_or_else(|| {
+                Error::new(format!("this gradebox has no `{}`", language.runtime()))
+            })?,
+        };
+        let kept = locked.filter(|locked| locked.requirements == requirements);
+        let wheels = kept.map(|locked| locked.wheels.clone()).unwrap_or_default();
+        let pin = ScriptPin { language, runtime: pin_of(runtime), modules, requirements, wheels };
+        Ok(Self { digest: store(source, &mut blobs), pin, runtime, blobs })
+    }
+
+    /// The script that a lock pins, out of what `blob` gives for each digest.
+    pub fn restore(
+        digest: Digest,
+        pin: &ScriptPin,
+        blob: impl Fn(Digest) -> Result<Arc<[u8]>>,
+    ) -> Result<Self> {
+        let runtime = released(&pin.runtime)?;
+        if runtime.name != pin.language.runtime() {
+            return Err(Error::new(format!("`{}` is not the script's runtime", runtime.name)));
+        }
+        let digests = pin.modules.values().chain(pin.wheels.values()).chain([&digest]);
+        let blobs = digests.map(|digest| Ok((*digest, blob(*digest)?))).collect::<Result<_>>()?;
+        Ok(Self {
+            digest,
+            pin: ScriptPin { runtime: pin_of(runtime), ..pin.clone() },
+            runtime,
+            blobs,
+        })
+    }
+}
+
+fn store(content: Vec<u8>, blobs: &mut Blobs) -> Digest {
+    let digest = Digest::of(&content);
+    blobs.insert(digest, content.into());
+    digest
+}

@@ -1,0 +1,74 @@
+//! Resolves the packages that a Python grader asks for to pure wheels, and keeps those.
+//!
+//! A wheel is data here. Nothing is built or run, so a package that has no pure wheel is refused.
+//! This is the only crate that uses the network.
+
+mod index;
+mod resolve;
+mod store;
+mod wheel;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gradebox_suite::{Digest, Error, Result};
+
+use crate::index::{Index, Link};
+use crate::store::Store;
+
+/// A package index, and the wheels that have been fetched from it.
+pub struct Wheels {
+    index: Index,
+    store: Store,
+}
+
+impl Wheels {
+    /// `index` is the address of a simple repository (PEP 503). Wheels are kept in `store`.
+    pub fn new(index: &str, store: Option<PathBuf>) -> Self {
+        Self { index: Index::new(index), store: Store::new(store) }
+    }
+
+    /// The newest wheels that meet `requirements` (PEP 508) and each other's, by file name.
+    pub fn resolve(&self, requirements: &[String]) -> Result<BTreeMap<String, Digest>> {
+        let wheels = resolve::resolve(self, requirements)?;
+        self.store.remember(requirements, &wheels);
+        Ok(wheels)
+    }
+
+    /// What `requirements` last resolved to on this machine.
+    pub fn remembered(&self, requirements: &[String]) -> Option<BTreeMap<String, Digest>> {
+        self.store.remembered(requirements)
+    }
+
+    /// The content of a pinned wheel, from the store or else from the index.
+    pub fn fetch(&self, file: &str, digest: Digest) -> Result<Arc<[u8]>> {
+        if let Some(content) = self.store.get(digest) {
+            return Ok(content);
+        }
+        let links = self.index.links(&wheel::package_name(file)?)?;
+        let link = links
+            .into_iter()
+            .find(|link| link.file == file)
+            .ok_or_else(|| Error::new(format!("the package index does not have `{file}`")))?;
+        self.download(&Link { digest: Some(digest), ..link })
+    }
+
+    fn download(&self, link: &Link) -> Result<Arc<[u8]>> {
+        if let Some(content) = link.digest.and_then(|digest| self.store.get(digest)) {
+            return Ok(content);
+        }
+        let content: Arc<[u8]> = self.index.download(link)?.into();
+        let digest = Digest::of(&content);
+        if let Some(expected) = link.digest.filter(|expected| *expected != digest) {
+            return Err(Error::new(format!(
+                "the package index gave other bytes for `{}` than were expected",
+                link.file
+            ))
+            .note(format!("expected  {expected}"))
+            .note(format!("got       {digest}")));
+        }
+        self.store.put(digest, &content);
+        Ok(content)
+    }
+}

@@ -1,0 +1,70 @@
+// What scripts expect beyond the language itself.
+
+import { host } from "./host.ts";
+
+function shown(value: unknown): string {
+  if (
+    typeof value !== "object" ||
+    value === null ||
+    value instanceof Error ||
+    value instanceof RegExp
+  ) {
+    return String(value);
+  }
+  const plain = (_: string, part: unknown): unknown => {
+    if (part instanceof Set || part instanceof Map) return [...part];
+    return typeof part === "bigint" ? `${part}n` : part;
+  };
+  try {
+    return JSON.stringify(value, plain);
+  } catch {
+    return Object.prototype.toString.call(value);
+  }
+}
+
+function log(...values: unknown[]): void {
+  host.log(`${values.map(shown).join(" ")}\n`.toWellFormed());
+}
+
+const state = new Uint32Array(4);
+
+/** sfc32. Verdicts may depend on every bit of it. */
+function next(): number {
+  const [a, b, c, counter] = state as unknown as [number, number, number, number];
+  const result = (a + b + counter) >>> 0;
+  state.set([b ^ (b >>> 9), c + (c << 3), ((c << 21) | (c >>> 11)) + result, counter + 1]);
+  return result;
+}
+
+let unusedSeed: number | null = 0;
+
+export function seedRandom(seed: number): void {
+  unusedSeed = seed;
+}
+
+function random(): number {
+  // Few graders draw, so the others are spared the stirring.
+  if (unusedSeed !== null) {
+    state.set([0, unusedSeed % 2 ** 32, unusedSeed / 2 ** 32, 1]);
+    unusedSeed = null;
+    for (let round = 0; round < 12; round++) next();
+  }
+  return ((next() >>> 5) * 2 ** 26 + (next() >>> 6)) / 2 ** 53;
+}
+
+export function installGlobals(): void {
+  Math.random = random;
+  Object.assign(globalThis, {
+    console: { log, info: log, warn: log, error: log, debug: log },
+    TextEncoder: class {
+      encode(text = ""): Uint8Array {
+        return host.encode(text.toWellFormed());
+      }
+    },
+    TextDecoder: class {
+      decode(bytes: Uint8Array | ArrayBuffer = new Uint8Array()): string {
+        return host.decode(bytes instanceof Uint8Array ? bytes : new Uint8Array(bytes));
+      }
+    },
+  });
+}

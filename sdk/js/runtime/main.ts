@@ -1,0 +1,88 @@
+// The JavaScript runtime: a plugin that loads a script as data, and runs it as a plugin.
+// exports.c calls what this exports, and waits for the promises.
+
+import type { Draw, Sample } from "gradebox-sdk";
+import { Reported } from "./failures.ts";
+import { installGlobals, seedRandom } from "./globals.ts";
+import { host } from "./host.ts";
+import { parse, stringify } from "./json.ts";
+import { HostSample, type RawSample, suiteFiles } from "./sample.ts";
+import { type RawVerdict, readVerdict, text } from "./verdict.ts";
+
+export { explain } from "./failures.ts";
+export { load, resolve } from "./modules.ts";
+
+const CAPABILITIES = ["transcript", "files", "workspace", "judge", "exec"];
+
+interface Script {
+  grade?: (sample: Sample) => unknown;
+  generate?: (seed: number, draw: Draw) => unknown;
+  NAME?: unknown;
+  VERSION?: unknown;
+  SUMMARY?: unknown;
+  NEEDS?: string[];
+  CONFIG_SCHEMA?: unknown;
+}
+
+type RawDescription = [
+  name: string,
+  version: string,
+  summary: string,
+  schema: string | null,
+  needs: number[],
+];
+
+let loading: Promise<Script> | undefined;
+let script: Script = {};
+let config = "{}";
+
+installGlobals();
+
+async function loadScript(): Promise<Script> {
+  const module = await import(host.entry());
+  const main: unknown = module.default;
+  return { ...(typeof main === "function" ? { grade: main } : {}), ...Object(main), ...module };
+}
+
+export async function describe(role: "grade" | "generate"): Promise<RawDescription> {
+  script = await (loading ??= loadScript());
+  if (typeof script[role] !== "function")
+    throw new Reported(`the script exports no function \`${role}\``);
+  const need = (name: string): number => {
+    if (CAPABILITIES.includes(name)) return CAPABILITIES.indexOf(name);
+    throw new Reported(
+      `\`NEEDS\` is a list out of ${CAPABILITIES.join(", ")}, and "${name}" is not one`,
+    );
+  };
+  const numbers = (String(script.VERSION ?? "").match(/\d{1,9}/g) ?? []).map(Number);
+  return [
+    text(script.NAME || host.entry().replace(/\.\w+$/, ""))
+      .replace(/[^\w./-]+/g, "-")
+      .slice(0, 128),
+    [...numbers, 0, 0, 0].slice(0, 3).join("."),
+    text(script.SUMMARY ?? ""),
+    script.CONFIG_SCHEMA === undefined ? null : stringify(script.CONFIG_SCHEMA),
+    [...(script.NEEDS ?? [])].map(need),
+  ];
+}
+
+export function configure(given: string): void {
+  config = given;
+}
+
+export async function grade(...raw: RawSample): Promise<RawVerdict> {
+  const sample = new HostSample(raw, config);
+  const {
+    output,
+    config: { threshold = 1 },
+  } = sample;
+  seedRandom(sample.seed);
+  return readVerdict(await script.grade?.(sample), output, threshold);
+}
+
+export async function generate(seed: number, index: number): Promise<string> {
+  seedRandom(seed);
+  return stringify(
+    await script.generate?.(seed, { index, config: parse(config), files: suiteFiles }),
+  );
+}

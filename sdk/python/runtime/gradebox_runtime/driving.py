@@ -1,0 +1,108 @@
+"""The driver's side of `exec`. A driver defines `drive(submission, input)`, which returns JSON."""
+
+import builtins
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from componentize_py_types import Err
+from wit_world.imports import submission as host
+
+from . import plain_data
+
+
+class Stopped(BaseException):
+    """The submission is gone. No `except Exception` in a test can take this for an answer."""
+
+    def __init__(self, cause: str, detail: str) -> None:
+        super().__init__(detail)
+        self.cause = cause
+
+
+class Remote:
+    """An object that stays with the submission. It is equal to nothing but itself."""
+
+    def __init__(self, reference: tuple[int, str]) -> None:
+        vars(self)["_reference"] = (int(reference[0]), str(reference[1])[:100])
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        return _ask("call", self, args, kwargs)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return _ask("get", self, name)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        _ask("set", self, name, value)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(list(_ask("list", self)))
+
+    def __bool__(self) -> bool:
+        return _ask("truth", self) is True
+
+    def __repr__(self) -> str:
+        return f"<{self._reference[1]}>"
+
+
+class Submission:
+    """What a driver is given. An exception in the submission comes out as the nearest built-in."""
+
+    Stopped = Stopped
+
+    def load(self) -> dict[str, Any]:
+        """Imports the submission, and gives its functions and classes by name."""
+        names = dict(_ask("load"))
+        return {str(name): value for name, value in names.items() if isinstance(value, Remote)}
+
+    def run(self, stdin: str = "") -> str:
+        """Runs the submission as a program, and gives what it printed."""
+        return str(_ask("run", stdin))
+
+    def restart(self) -> None:
+        """Goes back to before anything had run. Spent fuel stays spent."""
+        host.restart()
+
+
+def drive(source: str, given: str) -> str:
+    scope: dict[str, Any] = {"__name__": "driver"}
+    exec(compile(source, "driver.py", "exec", dont_inherit=True), scope)
+    return json.dumps(scope["drive"](Submission(), json.loads(given)), allow_nan=False)
+
+
+def _ask(*request: Any) -> Any:
+    try:
+        reply = host.call(plain_data.dumps(request, _refer))
+    except Err as error:
+        raise Stopped(error.value.cause.name.lower(), error.value.detail) from None
+    try:
+        outcome, value, detail = plain_data.loads(reply, Remote)
+    except Exception:
+        raise Stopped("crashed", "the submission's reply cannot be read") from None
+    if outcome == "returned":
+        return value
+    if outcome == "exited":
+        raise Stopped("exited", "the submission exited")
+    raise _exception(str(value), str(detail)[:500])
+
+
+def _exception(name: str, message: str) -> Exception:
+    kind = getattr(builtins, name, None)
+    # These two would end a loop in a test quietly, as if it had finished.
+    if (
+        not isinstance(kind, type)
+        or not issubclass(kind, Exception)
+        or issubclass(kind, (StopIteration, StopAsyncIteration))
+    ):
+        return RuntimeError(f"{name:.100}: {message}")
+    try:
+        return kind(message)
+    except TypeError:
+        return ValueError(f"{name}: {message}")
+
+
+def _refer(value: Any) -> int:
+    if not isinstance(value, Remote):
+        raise TypeError(f"a {type(value).__name__} cannot be passed to the submission")
+    return int(value._reference[0])

@@ -1,0 +1,69 @@
+"""The SDK's types, on the contract's imports."""
+
+import json
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, cast
+
+from componentize_py_types import Err
+from wit_world.exports import grading
+from wit_world.imports import exec as host_exec
+from wit_world.imports import files, judge, transcript
+
+from gradebox_sdk import Files, Finish, Message, Reply, Sample, Stopped
+
+from .failures import clean
+
+
+class SuiteFiles(Files):
+    _root = files.Root.SUITE
+
+    def paths(self) -> list[str]:
+        return files.paths(self._root)
+
+    def read(self, path: str) -> bytes:
+        try:
+            return files.read(self._root, clean(str(path)), 0, (1 << 64) - 1)
+        except Err as error:
+            cause = error.value
+        if cause is files.FileError.NOT_FOUND:
+            raise FileNotFoundError(path)
+        raise OSError(f"{path}: {cause.name.lower().replace('_', ' ')}")
+
+
+class WorkspaceFiles(SuiteFiles):
+    _root = files.Root.WORKSPACE
+
+
+class HostSample(Sample):
+    files = SuiteFiles()
+    workspace = WorkspaceFiles()
+
+    def __init__(self, sample: grading.Sample, config: str) -> None:
+        self.id, self.output, self.seed = sample.id, sample.output, sample.seed
+        self.input, self.metadata = json.loads(sample.input), json.loads(sample.metadata)
+        self.expected, self.config = json.loads(sample.expected or "null"), json.loads(config)
+
+    @cached_property
+    def transcript(self) -> list[Message]:  # type: ignore[override]
+        """Read only when it is asked for, since the suite may hide it."""
+        return [json.loads(transcript.message(i) or "{}") for i in range(transcript.length())]
+
+    def exec(self, driver: str, submission: str, input: Any = None) -> Any:
+        try:
+            return json.loads(host_exec.run(clean(driver), clean(submission), json.dumps(input)))
+        except Err as error:
+            stop = error.value
+        raise Stopped(stop.cause.name.lower(), stop.detail)
+
+    def _ask(
+        self, messages: list[Message], schema: Mapping[str, Any] | None, tokens: int | None
+    ) -> Reply:
+        said = [judge.Message(judge.Role[m["role"].upper()], clean(m["content"])) for m in messages]
+        most = None if tokens is None else min(max(int(tokens), 1), (1 << 32) - 1)
+        answer = judge.ask(
+            judge.Question(said, None if schema is None else json.dumps(schema), most)
+        )
+        reply = Reply(answer.text)
+        reply.finish = cast("Finish", answer.finish.name.lower())
+        return reply

@@ -1,0 +1,98 @@
+"""Loads the script. The host takes a snapshot afterwards, so all that can be done early is."""
+
+import gc
+import importlib
+import json
+import random
+import re
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from wit_world.imports import bundle
+from wit_world.imports.types import Capability, Description
+
+from gradebox_sdk import Sample
+
+from . import forms, warming
+from .failures import ReportedError, explain
+from .importer import WHEELS, SourceFinder, WheelFinder
+
+
+@dataclass(frozen=True)
+class Script:
+    description: Description
+    grade: Callable[[Sample], Any] | None
+    generate: Callable[..., Any] | None
+
+    def grader(self) -> Callable[[Sample], Any]:
+        if self.grade is None:
+            raise ReportedError("the script defines no `grade(sample)` or `compute_score(...)`")
+        return self.grade
+
+    def generator(self) -> Callable[..., Any]:
+        if self.generate is None:
+            raise ReportedError("the script defines no `generate(seed)`")
+        return self.generate
+
+
+_outcome: Script | str | None = None
+
+
+def load() -> Script:
+    """Runs the script's top level the first time, and gives the same outcome ever after."""
+    global _outcome  # noqa: PLW0603 - an instance has one script
+    if _outcome is None:
+        try:
+            _outcome = _load()
+        except BaseException as error:
+            _outcome = explain(error)
+    if isinstance(_outcome, str):
+        raise ReportedError(_outcome)
+    return _outcome
+
+
+def _load() -> Script:
+    paths = bundle.paths()
+    sources = [path for path in paths if not path.startswith(WHEELS)]
+    # As in any Python, a sibling hides a module of the standard library.
+    hidden = {path.partition("/")[0].removesuffix(".py") for path in sources}
+    for name in [name for name in sys.modules if name.partition(".")[0] in hidden]:
+        del sys.modules[name]
+    finder = SourceFinder(sources)
+    sys.meta_path.insert(1, finder)
+    sys.meta_path.append(WheelFinder([path for path in paths if path.startswith(WHEELS)]))
+    sys.argv = [bundle.entry()]
+    random.seed(0)
+
+    module = importlib.import_module(bundle.entry().removesuffix(".py"))
+    script = Script(_describe(module), forms.grader(module), getattr(module, "generate", None))
+    warming.warm({path: finder.read(path) for path in sources})
+    # Otherwise the first full collection of every grade would write to all of memory.
+    gc.freeze()
+    return script
+
+
+def _describe(module: ModuleType) -> Description:
+    """An existing grader may have its own use for `NAME` and `VERSION`, so neither is refused."""
+    name, version = getattr(module, "NAME", None), getattr(module, "VERSION", "")
+    numbers = [str(int(number)) for number in re.findall(r"[0-9]{1,9}", str(version))]
+    schema = getattr(module, "CONFIG_SCHEMA", None)
+    return Description(
+        name=re.sub(r"[^\w./-]+", "-", name, flags=re.ASCII)[:128]
+        if isinstance(name, str) and name
+        else module.__name__,
+        version=".".join([*numbers, "0", "0", "0"][:3]),
+        summary=(module.__doc__ or "").strip().partition("\n")[0],
+        config_schema=None if schema is None else json.dumps(schema),
+        needs=[_capability(need) for need in getattr(module, "NEEDS", ())],
+    )
+
+
+def _capability(need: object) -> Capability:
+    known = {capability.name.lower(): capability for capability in Capability}
+    if need not in known:
+        raise ReportedError(f"`NEEDS` is a list out of {list(known)}, and {need!r} is not one")
+    return known[str(need)]

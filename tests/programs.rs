@@ -1,0 +1,51 @@
+//! Plain WASI programs: JSON in, JSON out.
+
+use serde_json::{Value, json};
+use xtask::project::root;
+
+use crate::harness::Project;
+
+#[test]
+fn a_go_program_is_confined_and_its_failures_are_errors() {
+    let acts = [
+        ("echo", "pass"),
+        ("probe", "pass"),
+        ("allocate", "pass"),
+        ("0.5", "fail"),
+        ("null", "abstain"),
+        ("chatter", "verdict"),
+        ("7", "verdict"),
+        ("panic", "grader"),
+        ("loop", "fuel"),
+    ];
+    let project = Project::with_outputs(
+        "use = \"p/p.wasm\"\nconfig.k = 1\nhide = [\"expected\"]",
+        &acts.map(|(act, _)| act),
+    );
+    project.run("plugin new p --lang go").assert(0, &[]);
+    project.write("p/main.go", std::fs::read(root().join("tests/guests/go/main.go")).unwrap());
+    project.build_plugin("p", "go");
+    let graded = project.grade("--out run");
+    assert_eq!(graded.outcomes(), acts.map(|(_, outcome)| outcome));
+    let request = json!({"config": {"k": 1}, "id": "c0", "input": "?", "expected": null, "metadata": {}, "output": "echo", "transcript": []});
+    assert_eq!(graded.seen(0), request);
+    let mut probed = graded.seen(1);
+    assert_ne!(probed["random"].take(), Value::Null);
+    assert_eq!(
+        probed,
+        json!({"after_a_year": 2001, "variables": 0, "read_a_file": false, "random": null})
+    );
+    assert!(
+        graded.grade(7)["error"]["message"].as_str().unwrap().contains("status 2: panic: as asked")
+    );
+    project.run("verify run --jobs 1 --no-pool").assert(0, &[]);
+}
+
+#[test]
+fn a_wasi_0_2_command_is_a_plugin_too() {
+    let graded = Project::with_outputs("use = \"./command.wasm\"", &["yes", "no"]).grade("");
+    assert_eq!(
+        (graded.outcomes(), &graded.grade(0)["log"]),
+        (vec!["pass", "fail"], &json!("thinking\n"))
+    );
+}
