@@ -56,6 +56,9 @@ export function installGlobals(): void {
   Math.random = random;
   Object.assign(globalThis, {
     console: { log, info: log, warn: log, error: log, debug: log },
+    require: () => {
+      throw new ReferenceError("`require` is not supported; use `import`");
+    },
     TextEncoder: class {
       encode(text = ""): Uint8Array {
         return host.encode(text.toWellFormed());

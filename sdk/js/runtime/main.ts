@@ -48,6 +48,9 @@ export async function describe(role: "grade" | "generate"): Promise<RawDescripti
   script = await (loading ??= loadScript());
   if (typeof script[role] !== "function")
     throw new Reported(`the script exports no function \`${role}\``);
+  if (role === "grade" && Number(script.grade?.length) > 1) {
+    throw new Reported("`grade` must take one argument, the sample");
+  }
   const need = (name: string): number => {
     if (CAPABILITIES.includes(name)) return CAPABILITIES.indexOf(name);
     throw new Reported(

@@ -36,7 +36,7 @@ export function readVerdict(result: unknown, output: string, threshold: number):
     throw badVerdict("an object with neither `pass` nor `score`");
 
   const score = fields.score == null ? null : number(fields.score, "score");
-  const passed = fields.pass ?? (score === null ? null : score >= threshold);
+  const passed = "pass" in fields ? fields.pass : score === null ? null : score >= threshold;
   if (passed !== null && typeof passed !== "boolean") {
     throw badVerdict(`a value of type ${typeof passed} where true, false, a score or null belongs`);
   }
@@ -72,5 +72,5 @@ function evidence(place: Record<string, unknown>, output: string): RawEvidence {
   if (typeof place.message === "number") return [1, place.message];
   if (typeof place.suiteFile === "string") return [2, text(place.suiteFile)];
   if (typeof place.workspaceFile === "string") return [3, text(place.workspaceFile)];
-  throw badVerdict("evidence that names no place");
+  throw badVerdict("evidence with none of `output`, `message`, `suiteFile` and `workspaceFile`");
 }

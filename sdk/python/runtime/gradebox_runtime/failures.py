@@ -16,6 +16,9 @@ _HOW_TO_IMPORT = (
 )
 
 
+_NO_MACHINE = "There is no disk, network or event loop here. Granted files are in `sample.files`."
+
+
 class ReportedError(Exception):
     """Its message is the whole report."""
 
@@ -59,6 +62,8 @@ def explain(error: BaseException) -> str:
         lines += traceback.format_exception_only(error)[:-1]
     if isinstance(error, ModuleNotFoundError):
         lines.append(_HOW_TO_IMPORT)
+    elif isinstance(error, OSError):
+        lines.append(_NO_MACHINE)
     return ("stack: " if isinstance(error, RecursionError) else "") + "".join(lines).rstrip()
 
 

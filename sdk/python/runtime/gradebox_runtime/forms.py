@@ -23,8 +23,10 @@ def grader(module: ModuleType) -> Callable[[Sample], Any] | None:
             for p in _parameters(grade).values()
             if p.default is p.empty and p.kind < p.VAR_POSITIONAL
         ]
-        if len(required) > 1 or "item" in _parameters(grade):
+        if list(_parameters(grade))[1:2] == ["item"]:
             return lambda sample: _foreign(_finished(grade(_OpenAiSample(sample), _item(sample))))
+        if len(required) > 1:
+            raise ReportedError("`grade` must take `(sample)`, or OpenAI's `(sample, item)`")
         return lambda sample: _finished(grade(sample))
     if callable(compute_score := getattr(module, "compute_score", None)):
         _parameters(compute_score)

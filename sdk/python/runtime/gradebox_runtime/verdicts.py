@@ -12,10 +12,15 @@ from .failures import BadVerdictError, clean
 _KEYS = ("pass", "score", "reason", "answer", "metrics", "evidence")
 
 
+_EVIDENCE = "`output`: (start, end), `message`: index, `suite_file` or `workspace_file`: path"
+
+
 def read(result: Any, output: str, config: str) -> grading.Verdict:
     if isinstance(result, Mapping):
         fields = result
-    elif result is None or isinstance(result, bool) or not hasattr(result, "__float__"):
+    elif result is None:
+        fields = {"pass": None, "reason": "the script returned None, which abstains"}
+    elif isinstance(result, bool) or not hasattr(result, "__float__"):
         fields = {"pass": result}
     else:
         fields = {"score": result}
@@ -27,7 +32,7 @@ def read(result: Any, output: str, config: str) -> grading.Verdict:
     passed, score, answer = fields.get("pass"), fields.get("score"), fields.get("answer")
     if score is not None:
         score = _number(score, "score")
-    if passed is None and score is not None:
+    if "pass" not in fields and score is not None:
         passed = score >= json.loads(config).get("threshold", 1)
     metrics = fields.get("metrics") or {}
     if not isinstance(metrics, Mapping):
@@ -78,4 +83,4 @@ def _evidence(place: Any, output: str) -> grading.Evidence:
             return grading.Evidence_SuiteFile(clean(path))
         case {"workspace_file": str(path)}:
             return grading.Evidence_WorkspaceFile(clean(path))
-    raise BadVerdictError(f"{place!r:.100} as evidence, which names no place")
+    raise BadVerdictError(f"{place!r:.100} as evidence, and not one of {_EVIDENCE}")

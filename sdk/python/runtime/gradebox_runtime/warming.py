@@ -24,6 +24,9 @@ def warm(sources: dict[str, bytes]) -> None:
     if "sympy" in sys.modules:
         with suppress(Exception):
             exec(_SYMPY_FIRST_USE, {})
+    if latex := sys.modules.get("sympy.parsing.latex"):
+        with suppress(Exception):
+            latex.parse_latex(r"\frac{1}{2} + \sqrt{x^{2}} \cdot (3 - y)")
 
 
 def _deferred_imports(source: bytes) -> list[ast.stmt]:
