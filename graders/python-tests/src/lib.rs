@@ -1,0 +1,85 @@
+//! `std/python-tests`: runs HumanEval- and MBPP-style tests on the code in an output.
+
+mod key;
+mod program;
+
+#[cfg(test)]
+mod tests;
+
+use gradebox_extract::Reply;
+use gradebox_extract::text::excerpt;
+use gradebox_sdk::{Json, Result, Sample, Verdict};
+use serde::{Deserialize, Serialize};
+
+use crate::key::Tests;
+use crate::program::Prompt;
+
+gradebox_sdk::grader!(grade, name = "std/python-tests", needs = [Exec]);
+
+const DRIVER: &str = include_str!("driver.py");
+
+/// Nothing longer is a solution, and it would only be slow to refuse.
+const MAX_CODE: usize = 1 << 20;
+
+#[derive(Default, Deserialize, schemars::JsonSchema)]
+#[serde(default)]
+struct Config {
+    /// The function under test, where `expected` does not name it.
+    entry_point: Option<String>,
+    /// Scores the share of asserts or pairs that pass, instead of stopping at the first that fails.
+    partial_credit: bool,
+}
+
+/// What the driver is given.
+#[derive(Serialize)]
+struct Plan<'a> {
+    #[serde(flatten)]
+    tests: &'a Tests,
+    helpers: &'a str,
+    run_all: bool,
+}
+
+/// What the driver returns.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Report {
+    Broken { broken: String },
+    Ran { passed: u32, total: u32, failure: Option<String> },
+}
+
+fn grade(config: &Config, sample: &Sample) -> Result<Verdict> {
+    let mut tests = Tests::read(sample.answer_key()?)?;
+    tests.entry_point = tests.entry_point.or_else(|| config.entry_point.clone());
+    let prompt = Prompt::read(&sample.input, tests.entry_point.as_deref());
+    tests.entry_point = tests.entry_point.or_else(|| prompt.function.clone());
+
+    let reply = Reply::new(&sample.output);
+    let code = program::code(reply.text(), tests.entry_point.as_deref());
+    if code.len() > MAX_CODE {
+        return Ok(Verdict::fail("the code is longer than 1 MiB"));
+    }
+    let plan = Plan { tests: &tests, helpers: prompt.helpers(), run_all: config.partial_credit };
+    let verdict = match sample.exec(DRIVER, &prompt.complete(&code), &Json::new(plan)) {
+        // The submission decides how much there is to compare, so this is its doing.
+        Err(stop) => Verdict::fail(format!(
+            "the tests could not finish with its results: {}",
+            excerpt(&stop.detail)
+        )),
+        Ok(report) => match report.parse()? {
+            Report::Broken { broken } => {
+                return Err(format!("the tests cannot be run: {broken}").into());
+            }
+            Report::Ran { total, failure: None, .. } => Verdict::pass(if total == 1 {
+                "the test passes".into()
+            } else {
+                format!("all {total} tests pass")
+            }),
+            Report::Ran { passed, total, failure: Some(failure) } => {
+                let share =
+                    if config.partial_credit { f64::from(passed) / f64::from(total) } else { 0.0 };
+                Verdict::fail(failure).with_score(share)
+            }
+        },
+    };
+    Ok(if code.trim().is_empty() { verdict } else { verdict.with_answer(excerpt(code.trim())) })
+}

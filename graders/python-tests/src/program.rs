@@ -1,0 +1,125 @@
+//! From a prompt and a reply to a whole program.
+
+use gradebox_sdk::Json;
+use serde_json::Value;
+
+/// The part of the input that is Python, if any is.
+#[derive(Default)]
+pub(crate) struct Prompt {
+    source: String,
+    /// Where the function that is to be written starts.
+    start: usize,
+    pub(crate) function: Option<String>,
+}
+
+impl Prompt {
+    /// The function is `entry_point`, or else the last one.
+    pub(crate) fn read(input: &Json, entry_point: Option<&str>) -> Self {
+        let input: Value = input.parse().unwrap_or_default();
+        let text =
+            input.as_str().or(input["prompt"].as_str()).unwrap_or_default().replace("\r\n", "\n");
+        let source =
+            if starts_as_code(&text) { text } else { blocks(&text).pop().unwrap_or_default() };
+        let found = definitions(&source)
+            .filter(|(_, name)| entry_point.is_none_or(|wanted| wanted == *name))
+            .last();
+        match found.map(|(start, name)| (start, name.to_owned())) {
+            Some((start, name)) => Self { source, start, function: Some(name) },
+            None => Self::default(),
+        }
+    }
+
+    /// The imports and functions before the one that is to be written, less that one's decorators.
+    pub(crate) fn helpers(&self) -> &str {
+        let mut before = self.source[..self.start].trim_end_matches('\n');
+        while let Some(decorator) = before.rsplit('\n').next().filter(|line| line.starts_with('@'))
+        {
+            before = before[..before.len() - decorator.len()].trim_end_matches('\n');
+        }
+        before
+    }
+
+    /// `code` is the rest of the prompt's function, or a whole program.
+    pub(crate) fn complete(&self, code: &str) -> String {
+        let defines_it = definitions(code).any(|(_, name)| Some(name) == self.function.as_deref());
+        if self.function.is_some() && (starts_indented(code) || !defines_it) {
+            // A reply's own line starts afresh, even where the prompt was trimmed.
+            let gap = if starts_indented(code) && self.source.ends_with(['"', '\'', ':']) {
+                "\n"
+            } else {
+                ""
+            };
+            return format!("{}{gap}{code}\n", self.source);
+        }
+        let (first, rest): (Vec<_>, Vec<_>) =
+            code.lines().partition(|line| line.starts_with("from __future__ "));
+        let parts = [first.join("\n"), self.helpers().into(), rest.join("\n")];
+        parts.into_iter().filter(|part| !part.is_empty()).map(|part| part + "\n").collect()
+    }
+}
+
+/// The code in a reply: the last block that defines the function, or any function, or else the last.
+pub(crate) fn code(reply: &str, entry_point: Option<&str>) -> String {
+    let reply = reply.replace("\r\n", "\n");
+    // A completion of a prompt that was in a block ends by closing that block.
+    if starts_indented(&reply) && !reply.trim_start().starts_with("```") {
+        return reply.split("\n```").next().unwrap_or_default().into();
+    }
+    let mut blocks = blocks(&reply);
+    let defines = |wanted: Option<&str>| {
+        blocks.iter().rposition(|block| {
+            definitions(block).any(|(_, name)| wanted.is_none_or(|wanted| wanted == name))
+        })
+    };
+    match defines(entry_point).or_else(|| defines(None)).or(blocks.len().checked_sub(1)) {
+        Some(index) => blocks.swap_remove(index),
+        None => reply,
+    }
+}
+
+/// The fenced blocks that may be Python. The last need not be closed.
+fn blocks(text: &str) -> Vec<String> {
+    // Enough for any reply, and a bound on the memory that a flood of fences takes.
+    const MOST: usize = 1000;
+    let (mut blocks, mut lines) = (Vec::new(), text.lines());
+    while let Some(fence) =
+        lines.find(|line| line.trim_start().starts_with("```")).filter(|_| blocks.len() < MOST)
+    {
+        let indent = &fence[..fence.len() - fence.trim_start().len()];
+        let body = lines.by_ref().take_while(|line| line.trim() != "```");
+        let body: String =
+            body.flat_map(|line| [line.strip_prefix(indent).unwrap_or(line), "\n"]).collect();
+        let language = fence.trim().trim_start_matches('`').trim().to_lowercase();
+        if ["", "py", "python", "python3"].contains(&&*language) && !body.trim().is_empty() {
+            blocks.push(body);
+        }
+    }
+    blocks
+}
+
+/// Where each top-level function or class starts, and its name.
+fn definitions(source: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
+    source.split_inclusive('\n').filter_map(move |line| {
+        end += line.len();
+        let rest = ["def ", "async def ", "class "]
+            .iter()
+            .find_map(|keyword| line.strip_prefix(keyword))?;
+        Some((end - line.len(), rest.split(['(', ':', '[']).next()?.trim()))
+    })
+}
+
+fn starts_indented(code: &str) -> bool {
+    let first = code.lines().find(|line| !line.trim().is_empty());
+    first.is_some_and(|line| line.starts_with([' ', '\t']))
+}
+
+fn starts_as_code(text: &str) -> bool {
+    let start = text.trim_start();
+    let is_assignment = start
+        .split_once(" = ")
+        .is_some_and(|(name, _)| name.chars().all(|c| c == '_' || c.is_alphanumeric()));
+    let openings = ["def ", "async def ", "class ", "import ", "from ", "#", "@", "\"\"\"", "'''"];
+    !text.contains("\n```")
+        && (is_assignment || openings.iter().any(|opening| start.starts_with(opening)))
+}
