@@ -1,0 +1,86 @@
+//! The calls that a transcript holds.
+
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt;
+
+use gradebox_extract::text::{excerpt, head};
+use gradebox_json_value::{ExtraKeys, Fault, Object, ParseError, Value, difference};
+use gradebox_sdk::Message;
+
+use crate::rules::Ban;
+
+pub(crate) struct Call {
+    pub(crate) name: String,
+    /// Kept as text, so that only one call's tree is in memory at a time.
+    arguments: String,
+    /// The message that makes the call.
+    pub(crate) message: usize,
+    /// Whether the tool answered with an error.
+    pub(crate) refused: bool,
+}
+
+/// Every call that the assistant made, in order.
+pub(crate) fn all(transcript: Vec<Message>, error_prefixes: &[String]) -> Vec<Call> {
+    let mut calls = Vec::new();
+    // Ids may repeat or be absent, so a result belongs to the latest message that uses its id,
+    // and there to the first such call that is still unanswered.
+    let mut unanswered = BTreeMap::<String, VecDeque<usize>>::new();
+    for (index, message) in transcript.into_iter().enumerate() {
+        if message.role == "assistant" {
+            for call in &message.tool_calls {
+                unanswered.remove(&call.id);
+            }
+            for call in message.tool_calls {
+                unanswered.entry(call.id).or_default().push_back(calls.len());
+                let (name, arguments) = (call.name, call.arguments);
+                calls.push(Call { name, arguments, message: index, refused: false });
+            }
+        } else if message.role == "tool"
+            && let Some(waiting) = unanswered.get_mut(&message.tool_call_id.unwrap_or_default())
+            && let Some(call) = waiting.pop_front()
+        {
+            let result = message.content.trim_start();
+            calls[call].refused = error_prefixes.iter().any(|prefix| opens(result, prefix));
+        }
+    }
+    calls
+}
+
+/// Whether `result` starts with `prefix`, and not with a longer word such as "Errors".
+fn opens(result: &str, prefix: &str) -> bool {
+    result.strip_prefix(prefix).is_some_and(|rest| {
+        !(prefix.ends_with(char::is_alphanumeric) && rest.starts_with(char::is_alphanumeric))
+    })
+}
+
+impl Call {
+    pub(crate) fn arguments(&self) -> Result<Value, ParseError> {
+        match self.arguments.trim() {
+            // Some providers send nothing for a tool that takes nothing.
+            "" => Ok(Value::Object(Object::default())),
+            text => Value::parse(text),
+        }
+    }
+
+    pub(crate) fn breaks<'a>(&self, bans: impl Iterator<Item = &'a Ban>) -> bool {
+        let arguments = LazyCell::new(|| self.arguments());
+        bans.filter(|ban| ban.name.matches(&self.name)).any(|ban| {
+            ban.arguments.as_ref().is_none_or(|banned| match &*arguments {
+                Ok(given) => difference(banned, given, ExtraKeys::Ignored).is_none(),
+                // JSON that is past our bounds may still be read by the tool.
+                Err(error) => !matches!(error.fault, Fault::Expected(_)),
+            })
+        })
+    }
+
+    pub(crate) fn short_name(&self) -> &str {
+        head(&self.name, 64)
+    }
+}
+
+impl fmt::Display for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}({})", self.short_name(), excerpt(&self.arguments))
+    }
+}

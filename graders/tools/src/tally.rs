@@ -1,0 +1,82 @@
+//! Pairs calls with expected actions, and explains what is left over.
+
+use std::cell::LazyCell;
+
+use gradebox_json_value::{ExtraKeys, difference};
+
+use crate::action::Action;
+use crate::call::Call;
+use crate::rules::Rules;
+
+pub(crate) struct Tally<'a> {
+    pub(crate) missing: Vec<&'a Action>,
+    pub(crate) extra: Vec<Extra<'a>>,
+    /// The first action that no call fits once those before it have been made.
+    out_of_order: Option<&'a Action>,
+}
+
+pub(crate) struct Extra<'a> {
+    call: &'a Call,
+    /// Whether it fits an action that an earlier call has taken.
+    repeated: bool,
+}
+
+impl<'a> Tally<'a> {
+    pub(crate) fn new(actions: &'a [Action], calls: &[&'a Call]) -> Self {
+        let mut missing: Vec<_> = actions.iter().collect();
+        let mut extra = Vec::new();
+        let mut in_order = actions.iter().peekable();
+        for &call in calls {
+            let arguments = LazyCell::new(|| call.arguments().ok());
+            let fits = |action: &Action| {
+                action.name == call.name
+                    && arguments.is_some()
+                    && (action.arguments.is_none() || action.arguments == *arguments)
+            };
+            in_order.next_if(|action| fits(action));
+            // An action that takes any arguments is kept for a call that fits no other.
+            let exact =
+                missing.iter().position(|action| action.arguments.is_some() && fits(action));
+            match exact.or_else(|| missing.iter().position(|action| fits(action))) {
+                Some(index) => _ = missing.remove(index),
+                None => extra.push(Extra { call, repeated: actions.iter().any(fits) }),
+            }
+        }
+        Self { missing, extra, out_of_order: in_order.next() }
+    }
+
+    /// The first reason to fail, with the call that shows it.
+    pub(crate) fn fault(
+        &self,
+        rules: &Rules,
+        refused: &[&'a Call],
+    ) -> Option<(String, Option<&'a Call>)> {
+        if let Some(action) = self.missing.first() {
+            return Some(self.explain_missing(action, refused));
+        }
+        if let Some(&Extra { call, repeated }) = self.extra.first().filter(|_| !rules.allow_extra) {
+            let kind = if repeated { "a repeated" } else { "an extra" };
+            return Some((format!("made {kind} call: {call}"), Some(call)));
+        }
+        let action = self.out_of_order.filter(|_| rules.ordered)?;
+        Some((format!("called {action} too early"), None))
+    }
+
+    fn explain_missing(&self, action: &Action, refused: &[&'a Call]) -> (String, Option<&'a Call>) {
+        let name = &action.name;
+        let near = self.extra.iter().find(|extra| !extra.repeated && extra.call.name == *name);
+        if let Some(&Extra { call, .. }) = near {
+            let how = match (call.arguments(), &action.arguments) {
+                (Err(error), _) => Some(format!("they are not JSON: {error}")),
+                (Ok(given), Some(wanted)) => difference(wanted, &given, ExtraKeys::Differ),
+                (Ok(_), None) => None,
+            };
+            let how = how.unwrap_or_default();
+            return (format!("called {name} with wrong arguments: {how}"), Some(call));
+        }
+        match refused.iter().rfind(|call| call.name == *name) {
+            Some(call) => (format!("tried {name}, but never carried out {action}"), Some(call)),
+            None => (format!("never called {action}"), None),
+        }
+    }
+}

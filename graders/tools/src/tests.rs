@@ -1,0 +1,123 @@
+use gradebox_sdk::{Json, config};
+use serde_json::json;
+
+use super::*;
+
+/// Calls are written `name arguments`, with ` -> result` if the result matters. All share one id.
+fn grade_with(config: &str, expected: &str, calls: &[&str]) -> Result<Verdict> {
+    let mut sample = Sample::new("").with_expected(config::parse::<Json>(expected)?);
+    for call in calls {
+        let (call, result) = call.split_once(" -> ").unwrap_or((call, "done"));
+        let (name, arguments) = call.split_once(' ').unwrap_or((call, ""));
+        let call = json!({"id": "c", "function": {"name": name, "arguments": arguments}});
+        sample = sample
+            .with_message(json!({"role": "assistant", "tool_calls": [call]}))
+            .with_message(json!({"role": "tool", "tool_call_id": "c", "content": result}));
+    }
+    grade(&Rules::new(config::parse(config)?)?, &sample)
+}
+
+/// Each row gives a part of the reason to fail, or nothing for a pass.
+#[track_caller]
+fn check(config: &str, expected: &str, rows: &[(&[&str], &str)]) {
+    for (calls, fault) in rows {
+        let verdict = grade_with(config, expected, calls).unwrap();
+        let as_told = verdict.passed() == fault.is_empty() && verdict.reason.contains(fault);
+        assert!(as_told, "{calls:?}: {}", verdict.reason);
+    }
+}
+
+const PAY: &str = r#"{"actions": [{"name": "pay", "arguments": {"n": 18446744073709551617}}]}"#;
+const RIGHT: &str = r#"pay {"n": 18446744073709551617}"#;
+
+#[test]
+fn arguments_and_counts() {
+    check(
+        "{}",
+        PAY,
+        &[
+            (&[RIGHT], ""),
+            (&[r#"pay {"n": 18446744073709551617.0}"#], ""),
+            (&[r#"pay {"n": 18446744073709551616}"#], "at /n: expected"),
+            (&[r#"pay {"n": 18446744073709551617, "tip": 1}"#], "\"tip\" is not expected"),
+            (&["pay {n: 1"], "not JSON"),
+            (&[&format!("pay {}", "[".repeat(100_000))], "nested"),
+            (&[], "never called pay"),
+            (&[RIGHT, RIGHT], "a repeated call"),
+            (&[RIGHT, "look"], "an extra call"),
+        ],
+    );
+}
+
+#[test]
+fn refused_calls_do_not_count() {
+    let refused = format!("{RIGHT} -> Error: no funds");
+    check(
+        "{}",
+        PAY,
+        &[
+            (&[&refused, RIGHT], ""),
+            (&[RIGHT, &refused], ""),
+            (&[&refused], "never carried out"),
+            (&[RIGHT, "lint -> Errors: 0"], "an extra call"),
+        ],
+    );
+    check(r#"{"error_prefixes": []}"#, PAY, &[(&[&refused], ""), (&[&refused, RIGHT], "repeated")]);
+}
+
+#[test]
+fn parallel_calls_take_their_own_results() {
+    let calls = [json!({"id": "1", "name": "a"}), json!({"id": "2", "name": "b"})];
+    let sample = Sample::new("")
+        .with_expected(["a"])
+        .with_message(json!({"role": "user", "tool_calls": calls}))
+        .with_message(json!({"role": "assistant", "tool_calls": calls}))
+        .with_message(json!({"role": "tool", "tool_call_id": "2", "content": "Error"}))
+        .with_message(json!({"role": "tool", "tool_call_id": "1", "content": "done"}));
+    assert!(grade(&Rules::new(Default::default()).unwrap(), &sample).unwrap().passed());
+}
+
+#[test]
+fn order_and_filters() {
+    let both = r#"["a", "b"]"#;
+    check("{}", both, &[(&["b", "a"], "")]);
+    check(r#"{"ordered": true}"#, both, &[(&["a", "b"], ""), (&["b", "a"], "b too early")]);
+    check(r#"{"ordered": true, "allow_extra": true}"#, both, &[(&["b", "a", "c", "b"], "")]);
+    check(r#"{"only": ["a*"]}"#, both, &[(&["a", "c"], ""), (&["a", "ab"], "extra")]);
+    check(r#"{"ignore": ["b", "c"]}"#, both, &[(&["c", "a"], "")]);
+    let open_first = r#"["a", {"name": "a", "kwargs": {"x": 1}}]"#;
+    check("{}", open_first, &[(&[r#"a {"x": 1}"#, r#"a {"x": 2}"#], "")]);
+}
+
+#[test]
+fn forbidden_calls() {
+    let config = r#"{"only": ["pay"], "forbidden": ["drop_*"]}"#;
+    check(config, PAY, &[(&[RIGHT], ""), (&[RIGHT, "drop_all -> Error"], "forbidden")]);
+    check(r#"{"allow_extra": true, "forbidden": ["rm"]}"#, "null", &[(&["ls"], "")]);
+    check(
+        r#"{"allow_extra": true}"#,
+        r#"{"forbidden": [{"name": "rm", "arguments": {"force": true}}]}"#,
+        &[
+            (&[r#"rm {"force": false}"#], ""),
+            (&[r#"rm {"force": true, "path": "a"}"#], "forbidden"),
+            (&[r#"rm {"force": false, "force": true}"#], "forbidden"),
+        ],
+    );
+}
+
+#[test]
+fn unreadable_keys_and_configs_are_errors() {
+    for (config, expected) in [
+        ("{}", "null"),
+        ("{}", "{}"),
+        ("{}", r#"{"actions": "pay"}"#),
+        ("{}", r#"[{"arguments": {}}]"#),
+        ("{}", r#"[{"name": "a", "argumnets": {}}]"#),
+        ("{}", r#"[{"name": "a", "arguments": [1]}]"#),
+        (r#"{"only": []}"#, "[]"),
+        (r#"{"only": ["{a,b}"]}"#, "[]"),
+        (r#"{"error_prefixes": [""]}"#, "[]"),
+    ] {
+        assert!(grade_with(config, expected, &[]).is_err(), "{config} {expected}");
+    }
+}
