@@ -54,7 +54,7 @@ fn grade(config: &Config, sample: &Sample) -> Result<Verdict> {
     tests.entry_point = tests.entry_point.or_else(|| prompt.function.clone());
 
     let reply = Reply::new(&sample.output);
-    let code = program::code(reply.text(), tests.entry_point.as_deref());
+    let code = program::code(after_reasoning(&sample.output, &reply), tests.entry_point.as_deref());
     if code.len() > MAX_CODE {
         return Ok(Verdict::fail("the code is longer than 1 MiB"));
     }
@@ -82,4 +82,12 @@ fn grade(config: &Config, sample: &Sample) -> Result<Verdict> {
         },
     };
     Ok(if code.trim().is_empty() { verdict } else { verdict.with_answer(excerpt(code.trim())) })
+}
+
+/// Reasoning is blanked out of a reply, and at its start that would pass for indentation.
+fn after_reasoning<'a>(output: &str, reply: &'a Reply) -> &'a str {
+    let text = reply.text();
+    let blank = &text.as_bytes()[..text.len() - text.trim_ascii_start().len()];
+    let blanked = blank.iter().zip(output.as_bytes()).rposition(|(now, was)| now != was);
+    &text[blanked.map_or(0, |last| last + 1)..]
 }

@@ -60,3 +60,12 @@ fn each_shape_of_key_is_read() {
         assert_eq!(read(key), None);
     }
 }
+
+#[test]
+fn reasoning_is_no_indentation() {
+    for (output, after) in
+        [("<think>é\n</think>def f", "def f"), ("<think></think>\n  x", "\n  x"), ("  x", "  x")]
+    {
+        assert_eq!(after_reasoning(output, &Reply::new(output)), after);
+    }
+}
