@@ -3,7 +3,9 @@
 mod agreement;
 mod authoring;
 mod bad_input;
+mod check;
 mod docs;
+mod exec;
 mod files;
 mod formats;
 mod frozen;

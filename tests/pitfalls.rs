@@ -8,11 +8,17 @@ use crate::harness::{Project, rows};
 #[test]
 fn each_row_gets_its_status() {
     for row in rows(&root().join("tests/pitfalls.jsonl")) {
-        let case = json!({"id": "c", "input": row["input"], "expected": row["expected"]});
-        let output = json!({"case": "c", "output": row["output"]});
-        let graded =
-            Project::new(&format!("[graders.g]\nuse = {}", row["grader"]), &[case], &[output])
-                .grade("");
+        let config = row.get("config").cloned().unwrap_or(json!({}));
+        let case = json!({"id": "c", "input": row["input"], "expected": row["expected"], "config": {"g": config}});
+        let output = json!({"case": "c", "output": row["output"], "transcript": row["transcript"]});
+        let grant =
+            if row["grader"] == "std/python-tests" { "grant.exec = \"python\"" } else { "" };
+        let graded = Project::new(
+            &format!("[graders.g]\nuse = {}\n{grant}", row["grader"]),
+            &[case],
+            &[output],
+        )
+        .grade("");
         assert_eq!(
             graded.results[0]["status"],
             row["status"],

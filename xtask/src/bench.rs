@@ -24,7 +24,10 @@ pub fn run() -> Result<()> {
     fs::copy(&cases, folder.join("cases.jsonl"))
         .with_context(|| format!("cannot read {}", cases.display()))?;
     fs::write(folder.join("suite.toml"), SUITE)?;
-    shell::cargo().args(["build", "--locked", "--release"]).run()?;
+    // With the tests' own features, so that nothing is built twice.
+    shell::cargo()
+        .args(["build", "--locked", "--release", "--workspace", "--bins", "--tests"])
+        .run()?;
     let python = tools::pip("inspect", &[INSPECT])?;
     let script = project::root().join("xtask/bench/inspect_log.py");
     let inspect_log = || {

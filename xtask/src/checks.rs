@@ -58,7 +58,7 @@ fn lint_python() -> Result<()> {
         .run()?;
     // The two templates have one name, so they cannot be checked together.
     for paths in [
-        &["sdk/python/gradebox_sdk", "sdk/python/runtime", "examples", "xtask/bench"][..],
+        &["sdk/python/gradebox_sdk", "sdk/python/runtime", "examples", "graders", "xtask/bench"][..],
         &["host/gradebox/templates/python/grader/my_plugin.py"],
         &["host/gradebox/templates/python/generator/my_plugin.py"],
     ] {

@@ -59,6 +59,8 @@ pub(crate) enum Command {
     Verify(Verify),
     /// Read a run's outputs beside their verdicts
     Show(Show),
+    /// Test a suite's graders
+    Check(Check),
     /// Write, build, try and inspect plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
@@ -126,6 +128,28 @@ pub(crate) struct Show {
     /// Print long texts whole, and transcripts and workspaces too
     #[arg(long)]
     pub(crate) full: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Check {
+    /// The suite's folder, or its suite.toml
+    #[arg(default_value = ".")]
+    pub(crate) suite: PathBuf,
+    /// Outputs to compare with --labels: a file, or a run
+    #[arg(long, requires = "labels")]
+    pub(crate) outputs: Option<PathBuf>,
+    /// Trusted verdicts, as lines like {"case": "q1", "trial": 0, "pass": true}
+    #[arg(long, value_name = "FILE", requires = "outputs")]
+    pub(crate) labels: Option<PathBuf>,
+    /// The key of a label that holds the verdict
+    #[arg(long, value_name = "KEY", default_value = "pass", requires = "labels")]
+    pub(crate) label_key: String,
+    /// The grader that the labels are for [default: the required graders together]
+    #[arg(long, value_name = "NAME", requires = "labels")]
+    pub(crate) grader: Option<String>,
+    /// Less agreement than this is a finding
+    #[arg(long, value_name = "SHARE", default_value_t = 0.95, requires = "labels", value_parser = share)]
+    pub(crate) min_agreement: f64,
 }
 
 #[derive(Subcommand)]
@@ -198,6 +222,9 @@ pub(crate) struct Try {
     /// Grant this folder as the workspace
     #[arg(long, value_name = "DIR")]
     pub(crate) workspace: Option<PathBuf>,
+    /// Grant running a model's code in this language
+    #[arg(long, value_name = "LANGUAGE")]
+    pub(crate) exec: Option<String>,
     /// For a generator: make a case from this seed
     #[arg(long, value_name = "N", conflicts_with_all = ["output", "run"])]
     pub(crate) seed: Option<u64>,
@@ -222,6 +249,10 @@ fn language() -> impl TypedValueParser<Value = Template> {
             .find(|language| language.as_str() == name)
             .ok_or("no such language")
     })
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..=1.0).contains(share)).ok_or("give a number from 0 to 1")
 }
 
 fn jobs(text: &str) -> Result<NonZeroUsize, &'static str> {

@@ -44,6 +44,7 @@ fn run(args: Args, out: &mut impl io::Write) -> Outcome {
         Command::Lock { suite } => commands::lock(&suite, shared, out),
         Command::Grade(args) => commands::grade(args, shared, out),
         Command::Verify(args) => commands::verify(args, shared, out),
+        Command::Check(args) => commands::check(args, shared, out),
         Command::Show(args) => commands::show(args, shared, out),
         Command::Plugin(PluginCommand::New { dir, lang, generator }) => {
             commands::new(&dir, lang, generator, shared, out)

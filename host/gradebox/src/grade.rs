@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use gradebox_suite::{Blobs, Output, RUNS_FOLDER, Row, nearest};
+use gradebox_suite::{Blobs, Output, RUNS_FOLDER, Row};
 
 use crate::locking::Loaded;
 use crate::outputs::Outputs;
@@ -39,7 +39,7 @@ impl Gradebox {
     /// Grades `outputs`, a file or an earlier run, with the suite at `suite`. If it fails, it leaves
     /// no run and no lock.
     pub fn grade(&self, suite: &Path, outputs: &Path, options: &GradeOptions) -> Result<Run> {
-        let Loaded { panel, folder, stored } = self.load_suite(suite, options.lock)?;
+        let Loaded { panel, folder, stored, .. } = self.load_suite(suite, options.lock)?;
         let (source, rows, origin) = Outputs::open(outputs, panel.lock.workspace_patterns()?)?;
         let mut writer =
             RunWriter::create(options.out.as_deref(), folder.join(RUNS_FOLDER), &panel)?;
@@ -98,17 +98,7 @@ impl Gradebox {
 }
 
 fn grade(panel: &Panel, output: Output, row: &Row) -> Result<Graded> {
-    let position = panel.cases.position(&output.case).ok_or_else(|| {
-        let ids = || panel.cases.iter().map(|case| case.id.as_str());
-        let help = match nearest(&output.case, ids()) {
-            Some(id) => format!("the nearest id in the suite is `{id}`"),
-            None => format!(
-                "`case` is the id of one of the suite's cases, such as `{}`",
-                ids().next().unwrap_or_default()
-            ),
-        };
-        Error { help: Some(help), ..Error::unknown("case", &output.case, []) }.at(row.place())
-    })?;
+    let position = panel.position(&output.case).map_err(|error| error.at(row.place()))?;
     let attempt = panel.grade(&panel.cases[position], output.trial, output.response, &output.blobs);
     Ok(Graded::new(position, attempt, output.blobs))
 }

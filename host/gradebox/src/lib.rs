@@ -15,6 +15,7 @@
 
 mod attempt;
 mod author;
+mod check;
 mod flips;
 mod grade;
 mod host;
@@ -32,6 +33,9 @@ mod verify;
 
 pub use attempt::{Attempt, ErrorKind, Evidence, Grade, GradeError, Status, Usage};
 pub use author::{Given, PluginInfo, Template, Trial, Tried, build, new_plugin};
+pub use check::{
+    Calibration, CheckOptions, Checked, Disagreement, Example, Finding, Labelled, ProbeCount, Rate,
+};
 pub use flips::{Flip, Flips, GradeFlip};
 pub use grade::GradeOptions;
 pub use gradebox_sandbox::{Allocation, CONTRACT_VERSION, Compiler, serve_compilation};

@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
-use gradebox_sandbox::{self as sandbox, Description, Origin, Outcome, Plugin, Role, UNNAMED};
-use gradebox_suite::{Code, Limits, Script};
+use gradebox_sandbox::{
+    self as sandbox, Description, Executor, Origin, Outcome, Plugin, Role, UNNAMED,
+};
+use gradebox_suite::{Code, Limits, Rules, Script};
 
 use crate::{Error, Event, Gradebox, Result};
 
@@ -16,6 +18,7 @@ pub(crate) struct Ready {
     /// What a script's top level printed.
     pub(crate) log: String,
     pub(crate) limits: sandbox::Limits,
+    pub(crate) is_script: bool,
     is_released: bool,
 }
 
@@ -60,6 +63,7 @@ impl Gradebox {
                     plugin: unwrap_outcome(outcome)?,
                     log,
                     limits: sandbox_limits(limits),
+                    is_script: true,
                     is_released: false,
                 });
             }
@@ -72,8 +76,31 @@ impl Gradebox {
             plugin,
             log: String::new(),
             limits: sandbox_limits(limits),
+            is_script: false,
             is_released: origin == Origin::Released,
         })
+    }
+
+    /// What runs submissions for a grader with these `rules`, if they grant that.
+    pub(crate) fn executor(&self, rules: &Rules) -> Result<Option<Executor>> {
+        let Some(exec) = &rules.grant.exec else { return Ok(None) };
+        let (code, name) = (exec.code()?, &exec.runtime.name);
+        let bytes = || {
+            self.tell(Event::Compiling(name));
+            code.component()
+        };
+        let limits = sandbox::Limits {
+            fuel: exec.fuel,
+            memory: exec.memory,
+            timeout: rules.limits.timeout(),
+        };
+        let executor = self
+            .sandbox
+            .runtime(&exec.runtime.digest.0, bytes)
+            .and_then(|runtime| runtime.executor(&limits));
+        executor
+            .map(Some)
+            .map_err(|error| Error::new(format!("`{name}` {}", error.problem)).help(error.help))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gradebox_suite::{Code, Folder, LOCK_FILE, Suite};
+use gradebox_suite::{Blobs, Code, Folder, LOCK_FILE, Suite};
 
 use crate::packages::Freshness;
 use crate::panel::{Ingredients, Panel};
@@ -36,12 +36,14 @@ pub(crate) struct Loaded {
     pub(crate) folder: Folder,
     /// The lock in that folder.
     pub(crate) stored: Option<Lock>,
+    /// The content of every file that the suite names.
+    pub(crate) blobs: Blobs,
 }
 
 impl Gradebox {
     /// Freezes the suite at `path`, as a new revision if anything has changed.
     pub fn lock(&self, path: &Path) -> Result<Locked> {
-        let Loaded { panel, folder, stored } =
+        let Loaded { panel, folder, stored, .. } =
             self.load_with(path, LockPolicy::Draft, Freshness::Newest)?;
         if stored.as_ref() != Some(&panel.lock) {
             panel.lock.write(folder.path())?;
@@ -81,9 +83,11 @@ impl Gradebox {
             suite.warnings().iter().for_each(|warning| self.tell(Event::Warning(warning)));
         }
         let Suite { folder, manifest, lock: stored, cases, code, blobs, .. } = suite;
-        let panel =
-            self.panel(Ingredients { lock, cases, code, blobs }, &|keys| manifest.place(keys))?;
-        Ok(Loaded { panel, folder, stored })
+        let panel = self
+            .panel(Ingredients { lock, cases, code, blobs: blobs.clone() }, &|keys| {
+                manifest.place(keys)
+            })?;
+        Ok(Loaded { panel, folder, stored, blobs })
     }
 }
 

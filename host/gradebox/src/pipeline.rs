@@ -19,14 +19,33 @@ const BATCH_BYTES: usize = 256 << 10;
 /// How far each worker may run ahead of a slow batch.
 const BATCHES_AHEAD: usize = 8;
 
+/// A piece of work.
+pub(crate) trait Job: Send {
+    /// How much memory it holds.
+    fn bytes(&self) -> usize;
+}
+
+impl Job for Row {
+    fn bytes(&self) -> usize {
+        self.json().len()
+    }
+}
+
+/// A position in something that is in memory anyway.
+impl Job for usize {
+    fn bytes(&self) -> usize {
+        0
+    }
+}
+
 /// Each batch's results, in the order in which the batches were read.
 type Queue<T> = SyncSender<Receiver<Vec<Result<T>>>>;
 
 /// Gives `sink` what `work` makes of each row, in order. It stops at the first error.
-pub(crate) fn for_each<T: Send>(
+pub(crate) fn for_each<J: Job, T: Send>(
     jobs: NonZeroUsize,
-    rows: impl Iterator<Item = Result<Row>> + Send,
-    work: impl Fn(Row) -> Result<T> + Sync,
+    rows: impl Iterator<Item = Result<J>> + Send,
+    work: impl Fn(J) -> Result<T> + Sync,
     mut sink: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let rows = Mutex::new(rows.fuse());
@@ -47,10 +66,10 @@ pub(crate) fn for_each<T: Send>(
     })
 }
 
-fn serve<T>(
-    rows: &Mutex<impl Iterator<Item = Result<Row>>>,
+fn serve<J: Job, T>(
+    rows: &Mutex<impl Iterator<Item = Result<J>>>,
     queue: &Queue<T>,
-    work: impl Fn(Row) -> Result<T>,
+    work: impl Fn(J) -> Result<T>,
 ) {
     let mut size = 1;
     while let Ok(mut rows) = rows.lock() {
@@ -67,11 +86,11 @@ fn serve<T>(
     }
 }
 
-fn take(rows: &mut impl Iterator<Item = Result<Row>>, most: usize) -> Vec<Result<Row>> {
+fn take<J: Job>(rows: &mut impl Iterator<Item = Result<J>>, most: usize) -> Vec<Result<J>> {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     while batch.len() < most && bytes < BATCH_BYTES {
         let Some(row) = rows.next() else { break };
-        bytes += row.as_ref().map_or(BATCH_BYTES, |row| row.json().len());
+        bytes += row.as_ref().map_or(BATCH_BYTES, J::bytes);
         batch.push(row);
     }
     batch

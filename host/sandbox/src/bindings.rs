@@ -6,5 +6,5 @@ wasmtime::component::bindgen!({
     imports: { default: trappable },
 });
 
-pub(crate) use self::exports::gradebox::plugin::{generating, grading};
+pub(crate) use self::exports::gradebox::plugin::{generating, grading, program};
 pub(crate) use self::gradebox::plugin as imports;

@@ -8,7 +8,7 @@ use wasmtime::Store;
 use crate::engine::{GUEST_STACK, THREAD_STACK, TICK};
 use crate::limits::HostMeter;
 use crate::state::State;
-use crate::{Access, Failure, FailureKind, Limits, Plugin, UNNAMED};
+use crate::{Access, Failure, FailureKind, Limits, Plugin, Sandbox, UNNAMED};
 
 /// The least fuel for each step of set-up. Each step has its own budget, because what
 /// instantiation costs depends on the operating system and must not count against a grade.
@@ -72,13 +72,11 @@ impl Plugin {
     ) -> Outcome<T> {
         let _slot = self.sandbox.slots.take();
         let run = || {
-            let mut call = Call::new(self, limits);
+            let mut call = Call::new(&self.sandbox, limits);
             let result = steps(&mut call);
             call.finish(result, &self.name)
         };
-        // A guest that outran the thread's own stack would abort the process.
-        let run = || stacker::maybe_grow(GUEST_STACK + HOST_STACK, THREAD_STACK, run);
-        catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Outcome {
+        catch_unwind(AssertUnwindSafe(|| with_stack(run))).unwrap_or_else(|_| Outcome {
             result: Err(Failure::new(FailureKind::Trap, "gradebox panicked; please report this")),
             log: String::new(),
             usage: Usage::default(),
@@ -86,9 +84,14 @@ impl Plugin {
     }
 }
 
+/// A guest that outran the thread's own stack would abort the process.
+pub(crate) fn with_stack<T>(run: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(GUEST_STACK + HOST_STACK, THREAD_STACK, run)
+}
+
 impl Call {
-    fn new(plugin: &Plugin, limits: &Limits) -> Self {
-        let mut store = Store::new(&plugin.sandbox.engine, State::new(limits));
+    pub(crate) fn new(sandbox: &Sandbox, limits: &Limits) -> Self {
+        let mut store = Store::new(&sandbox.engine, State::new(limits));
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER);
         store.set_max_component_handles(MAX_HANDLES);
@@ -146,7 +149,7 @@ impl Call {
         self.store.set_fuel(fuel)
     }
 
-    fn used(&self) -> u64 {
+    pub(crate) fn used(&self) -> u64 {
         self.budget.saturating_sub(self.store.get_fuel().unwrap_or(0))
     }
 

@@ -119,7 +119,8 @@ pub(crate) fn config(allocation: Allocation) -> Config {
 }
 
 fn pool(jobs: NonZeroUsize) -> PoolingAllocationConfig {
-    let slots = u32::try_from(jobs.get()).unwrap_or(u32::MAX);
+    // A grade that uses `exec` has three instances at once.
+    let slots = u32::try_from(jobs.get()).unwrap_or(u32::MAX).saturating_mul(3);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .total_core_instances(slots.saturating_mul(MAX_CORE_INSTANCES))

@@ -6,7 +6,7 @@ use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, Instance, InstancePre};
 use wasmtime::{Module, Result};
 
-use crate::bindings::{generating, grading};
+use crate::bindings::{generating, grading, program};
 use crate::call::Call;
 use crate::compile::Native;
 use crate::program::Program;
@@ -40,6 +40,7 @@ pub(crate) struct Contract {
     linked: InstancePre<State>,
     grading: Option<grading::GuestIndices>,
     generating: Option<generating::GuestIndices>,
+    program: Option<program::GuestIndices>,
     /// What it runs, if it is a runtime.
     pub(crate) script: Option<Arc<Script>>,
     /// Whether each new instance has to load that script.
@@ -89,7 +90,9 @@ impl Contract {
         let linked = link::link(component, image).map_err(misfit)?;
         let grading = has("grading").then(|| grading::GuestIndices::new(&linked));
         let generating = has("generating").then(|| generating::GuestIndices::new(&linked));
+        let program = has("program").then(|| program::GuestIndices::new(&linked));
         Ok(Self {
+            program: program.transpose().map_err(misfit)?,
             grading: grading.transpose().map_err(misfit)?,
             generating: generating.transpose().map_err(misfit)?,
             script: None,
@@ -121,6 +124,11 @@ impl Contract {
 
     pub(crate) fn grading(&self, call: &mut Call, instance: Instance) -> Result<grading::Guest> {
         self.grading.as_ref().ok_or_else(|| is_not(Role::Grader))?.load(&mut call.store, &instance)
+    }
+
+    pub(crate) fn program(&self, call: &mut Call, instance: Instance) -> Result<program::Guest> {
+        let cannot = || Failure::reported("the runtime cannot run a submission".into());
+        self.program.as_ref().ok_or_else(cannot)?.load(&mut call.store, &instance)
     }
 
     pub(crate) fn generating(

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use crate::capability::{Access, Log};
+use crate::capability::{Access, Log, Spent, Submission};
 use crate::limits::{HostMeter, MemoryMeter};
 use crate::wasi::{Clock, Console, Random};
 use crate::{Failure, Limits, Script};
@@ -16,6 +16,10 @@ pub(crate) struct State {
     pub(crate) script: Option<Arc<Script>>,
     /// How many WASI resources the plugin has not dropped.
     pub(crate) handles: usize,
+    /// By what this instance has run through `exec`.
+    pub(crate) spent: Spent,
+    /// Only the driver's side of `exec` has one.
+    pub(crate) submission: Option<Box<Submission>>,
     /// None until the plugin is configured.
     access: Option<Access>,
 }
@@ -31,6 +35,8 @@ impl State {
             console: None,
             script: None,
             handles: 0,
+            spent: Spent::default(),
+            submission: None,
             access: None,
         }
     }

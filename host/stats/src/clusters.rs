@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 /// The normal quantile for a two-sided 95% interval.
-const Z: f64 = 1.959_963_984_540_054;
+pub(crate) const Z: f64 = 1.959_963_984_540_054;
 
 /// Trials that are not independent of each other, such as those of one case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]

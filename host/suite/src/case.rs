@@ -6,8 +6,18 @@ use crate::manifest::Columns;
 use crate::rows::{Field, Fields};
 use crate::{Blobs, Digest, Error, Folder, Json, Patterns, Response, Result};
 
-pub(crate) const KEYS: [&str; 9] =
-    ["id", "input", "expected", "tags", "metadata", "reference", "files", "setup", "config"];
+pub(crate) const KEYS: [&str; 10] = [
+    "id",
+    "input",
+    "expected",
+    "tags",
+    "metadata",
+    "reference",
+    "files",
+    "setup",
+    "config",
+    "expectation",
+];
 
 const MAX_ID: usize = 1024;
 
@@ -41,6 +51,19 @@ pub struct Case {
     /// For each grader, keys that replace those of its config.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub config: BTreeMap<String, Json>,
+    /// Which side of a behaviour it tests.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expectation: Option<Expectation>,
+}
+
+/// Whether a case calls for a behaviour, or for holding back from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Expectation {
+    /// The behaviour should happen.
+    Positive,
+    /// It should not.
+    Negative,
 }
 
 fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Json>, D::Error> {
@@ -84,6 +107,7 @@ impl Case {
         let files = fields.optional("files").map(|field| files(&field, folder, blobs));
         let setup = fields.optional("setup").map(|field| field.json());
         let config = fields.optional("config").map(|field| field.map(|config| config.object()));
+        let expectation = fields.optional("expectation").map(|field| expectation(&field.text()?));
         let metadata = fields.optional("metadata").map(|field| field.object()).transpose()?;
         let metadata = gathered.remove("metadata").or(metadata);
         let others = Json::object(&fields.into_json()?);
@@ -97,6 +121,7 @@ impl Case {
             files: files.transpose()?.unwrap_or_default(),
             setup: setup.transpose()?,
             config: config.transpose()?.unwrap_or_default(),
+            expectation: expectation.transpose()?,
         })
     }
 }
@@ -142,6 +167,14 @@ fn rename<'a>(
     }
     renamed.iter().for_each(|(key, field)| fields.put(key, field));
     Ok(gathered)
+}
+
+fn expectation(text: &str) -> Result<Expectation> {
+    match text {
+        "positive" => Ok(Expectation::Positive),
+        "negative" => Ok(Expectation::Negative),
+        _ => Err(Error::unknown("`expectation`", text, ["positive", "negative"])),
+    }
 }
 
 fn id_of(input: &Json) -> String {

@@ -1,5 +1,5 @@
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use bytesize::ByteSize;
@@ -72,6 +72,29 @@ impl Folder {
     /// Reads a whole text file.
     pub fn read_text(&self, path: &str) -> Result<String> {
         read_text(decoded(&self.read(path)?[..]), &self.join(path))
+    }
+
+    /// The names in a folder inside this one, sorted. There are none if it cannot be read.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = self.dir.read_dir(folder).into_iter().flatten().flatten();
+        let mut names: Vec<_> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort();
+        names
+    }
+
+    /// Puts a file at `path`, whole or not at all.
+    pub fn replace(&self, path: &str, content: &[u8]) -> Result<()> {
+        let (inside, staging) =
+            (self.confine(path)?, format!("{path}.{}.unfinished", std::process::id()));
+        let write = || {
+            inside.parent().map_or(Ok(()), |parent| self.dir.create_dir_all(parent))?;
+            self.dir
+                .open_with(&staging, OpenOptions::new().write(true).create_new(true))?
+                .write_all(content)?;
+            self.dir.rename(&staging, &self.dir, inside)
+        };
+        write().map_err(|cause| Error::io("write", &self.join(path), &cause))
     }
 
     fn confine<'a>(&self, path: &'a str) -> Result<&'a Path> {

@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Json, Patterns};
+use crate::source::{pin_of, released};
+use crate::{Case, Code, Error, Json, Language, Patterns, PluginPin, Result};
 
 /// All that a suite says about a grader, apart from which plugin it is. Every part can move a
 /// verdict, so every part is in the revision.
@@ -61,6 +62,47 @@ pub struct Grant {
     /// Files that a trial left behind.
     #[serde(skip_serializing_if = "Patterns::is_empty")]
     pub workspace: Patterns,
+    /// Running code that a model wrote.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub exec: Option<Exec>,
+}
+
+/// What runs a model's code and the tests of it, and what each of the two may use in one grade.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exec {
+    /// The interpreter.
+    pub runtime: PluginPin,
+    /// About one unit for each instruction.
+    pub fuel: u64,
+    /// Bytes.
+    pub memory: u64,
+}
+
+impl Exec {
+    /// On the newest runtime for `language`, with the default limits.
+    pub fn new(language: &str) -> Result<Self> {
+        if language != "python" {
+            return Err(Error::unknown("language", language, ["python"]));
+        }
+        Ok(Self {
+            runtime: pin_of(Language::Python.newest_runtime()?),
+            fuel: 20_000_000_000,
+            memory: 512 << 20,
+        })
+    }
+
+    /// The runtime's bytes, if they are the ones that are pinned.
+    pub fn code(&self) -> Result<Code> {
+        let release = released(&self.runtime)?;
+        if !release.is_runtime() || pin_of(release) != self.runtime {
+            return Err(Error::new(format!(
+                "`{}` is pinned to a runtime that gradebox did not release",
+                self.runtime
+            )));
+        }
+        Ok(Code::Released(release))
+    }
 }
 
 /// What one grade may use. The lock holds every one, so a new default changes no locked suite.

@@ -9,8 +9,11 @@ use crate::{LOCK_FILE, MANIFEST_FILE, Result, Rows, Rules};
 /// Where a suite's runs go by default.
 pub const RUNS_FOLDER: &str = "runs";
 
+/// Where `check` keeps how well graders agreed with trusted labels.
+pub const CALIBRATIONS_FOLDER: &str = "calibrations";
+
 /// No grant reaches these: they change as the suite is used, so no lock of them could stay current.
-const NEVER_GRANTED: [&str; 3] = [RUNS_FOLDER, LOCK_FILE, ".git"];
+const NEVER_GRANTED: [&str; 4] = [RUNS_FOLDER, CALIBRATIONS_FOLDER, LOCK_FILE, ".git"];
 
 /// A suite's folder as it is now, read once. What is graded is what was hashed.
 #[derive(Debug)]
@@ -48,8 +51,15 @@ impl Suite {
     /// Reads the suite at `path`, which is its folder or its manifest.
     pub fn read(path: &Path) -> Result<Self> {
         let folder = Self::find(path)?;
-        let manifest = Manifest::read(&folder)?;
+        let mut manifest = Manifest::read(&folder)?;
         let lock = folder.has(LOCK_FILE).then(|| Lock::read(&folder)).transpose()?;
+        for (name, (_, rules)) in &mut manifest.graders {
+            let locked =
+                lock.as_ref().and_then(|lock| lock.graders.get(name)?.rules.grant.exec.as_ref());
+            if let Some((exec, locked)) = rules.grant.exec.as_mut().zip(locked) {
+                exec.runtime = Code::released(&locked.runtime)?.pin();
+            }
+        }
         let mut blobs = Blobs::new();
         let cases = read_cases(&folder, &manifest, &mut blobs)?;
         let granted =

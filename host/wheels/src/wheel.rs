@@ -74,7 +74,7 @@ pub(crate) fn requirements(file: &str, content: &[u8]) -> Result<Vec<Requirement
 
 pub(crate) fn native(package: &str) -> Error {
     Error::new(format!("`{package}` has native code, which cannot run in the sandbox"))
-        .help("use a package that is pure Python, or the standard library")
+        .help("use another package; or an older version, if one was pure Python, as `pydantic<2` and `jsonschema<4.18` were")
 }
 
 #[cfg(test)]

@@ -92,7 +92,7 @@ pub(crate) fn try_plugin(args: Try, shared: &Shared, out: &mut impl Write) -> Ou
         (_, Some((run, case))) => Given::Run { run, case, trial: args.trial, grader: args.grader },
         _ => Given::Fields,
     };
-    (trial.files, trial.workspace) = (args.files, args.workspace);
+    (trial.files, trial.workspace, trial.exec) = (args.files, args.workspace, args.exec);
     trial.draw = args.seed.map(|seed| (seed, args.index));
     let tried = start(shared)?.try_plugin(&args.plugin, &trial)?;
     if shared.json {

@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod author;
+mod check;
 mod grade;
 mod plugin;
 mod show;
@@ -13,6 +14,7 @@ use gradebox::{Allocation, Compiler, Gradebox, Options};
 use serde::Serialize;
 
 pub(crate) use self::author::{build, new, try_plugin};
+pub(crate) use self::check::check;
 pub(crate) use self::grade::grade;
 pub(crate) use self::plugin::{inspect, list};
 pub(crate) use self::show::show;

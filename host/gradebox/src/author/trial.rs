@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gradebox_sandbox::{Access, Draw, Role};
-use gradebox_suite::{Blobs, Folder, Limits, LoneSample, Patterns, Pins, Rules};
+use gradebox_suite::{Blobs, Exec, Folder, Limits, LoneSample, Patterns, Pins, Rules};
 
 use crate::panel::{Audition, outcome, seat};
 use crate::{Attempt, Case, Error, Grade, Gradebox, Json, Result, Run};
@@ -35,6 +35,8 @@ pub struct Trial {
     pub files: Vec<String>,
     /// A folder, all of which is granted as the workspace.
     pub workspace: Option<PathBuf>,
+    /// A language for `grant.exec`.
+    pub exec: Option<String>,
     /// Make a case from this seed and index, instead of grading. A mere generator does so anyway.
     pub draw: Option<(u64, u32)>,
 }
@@ -46,6 +48,7 @@ impl Default for Trial {
             fields: Json::empty_object(),
             files: Vec::new(),
             workspace: None,
+            exec: None,
             draw: None,
         }
     }
@@ -96,7 +99,13 @@ impl Gradebox {
                     .help("give `--output TEXT`, `--file FILE`, or `--run RUN --case ID`")
             })?;
             let graders = [(None, audition.accept(&rules.config)?)].into();
-            let seat = seat::Seat { name: String::new(), rules, graders, files };
+            let seat = seat::Seat {
+                name: String::new(),
+                exec: self.executor(&rules)?,
+                rules,
+                graders,
+                files,
+            };
             Tried { grade: seat.grade(&sample.case, response, &sample.blobs), case: None }
         };
         tried.grade.log.insert_str(0, &ready.log);
@@ -126,6 +135,9 @@ fn setting(source: &str, trial: &Trial, rules: Rules) -> Result<Setting> {
         rules.grant.files = trial.files.clone().try_into().map_err(Error::new)?;
         *files =
             Folder::open_ambient(Path::new(""))?.granted(&rules.grant.files, &mut sample.blobs)?;
+    }
+    if let Some(language) = &trial.exec {
+        rules.grant.exec = Some(Exec::new(language)?);
     }
     if let Some(folder) = &trial.workspace {
         rules.grant.workspace = Patterns::everything();

@@ -2,6 +2,7 @@
 
 use gradebox_sandbox::{Capability, Description, Grader, Plugin, Role};
 use gradebox_suite::{Hidden, Rules};
+use serde_json::Value;
 
 use crate::load::{Ready, unwrap_outcome};
 use crate::{Error, Json, Result};
@@ -13,6 +14,8 @@ pub(crate) struct Audition {
     limits: gradebox_sandbox::Limits,
     /// The keys of its config, if it allows no others.
     known_keys: Option<Vec<String>>,
+    /// The config schema of a script, which has no types of its own to refuse a value with.
+    script_schema: Value,
 }
 
 impl Audition {
@@ -22,7 +25,8 @@ impl Audition {
             Capability::Transcript => rules.shows(Hidden::Transcript),
             Capability::Files => !rules.grant.files.is_empty(),
             Capability::Workspace => !rules.grant.workspace.is_empty(),
-            Capability::Judge | Capability::Exec => false,
+            Capability::Exec => rules.grant.exec.is_some(),
+            Capability::Judge => false,
         };
         if let Some(need) = description.needs.iter().find(|need| !is_allowed(need)) {
             return Err(Error::new(format!(
@@ -30,8 +34,23 @@ impl Audition {
             ))
             .help(need.remedy()));
         }
-        let known_keys = description.config_schema.as_deref().and_then(closed_keys);
-        Ok(Self { plugin: ready.plugin.clone(), limits: ready.limits, description, known_keys })
+        let schema = description.config_schema.as_deref();
+        let mut known_keys = schema.and_then(closed_keys);
+        known_keys
+            .iter_mut()
+            .filter(|_| ready.is_script)
+            .for_each(|keys| keys.push("threshold".into()));
+        let script_schema = schema
+            .filter(|_| ready.is_script)
+            .and_then(|schema| serde_json::from_str(schema).ok())
+            .unwrap_or_default();
+        Ok(Self {
+            plugin: ready.plugin.clone(),
+            limits: ready.limits,
+            description,
+            known_keys,
+            script_schema,
+        })
     }
 
     /// Gives an unknown key with its error. The plugin could refuse it too, but not point at it.
@@ -47,6 +66,10 @@ impl Audition {
     }
 
     pub(crate) fn accept(&self, config: &Json) -> Result<Grader> {
+        check_values(
+            &self.script_schema,
+            &serde_json::from_str(config.as_str()).unwrap_or_default(),
+        )?;
         unwrap_outcome(self.plugin.grader(config.as_str(), &self.limits))
     }
 }
@@ -58,4 +81,36 @@ fn closed_keys(schema: &str) -> Option<Vec<String>> {
     is_closed.then(|| {
         schema.get("properties").map(Json::fields).unwrap_or_default().into_keys().collect()
     })
+}
+
+/// Holds the top-level keys of `config` to the `required`, `type` and `enum` of `schema`.
+fn check_values(schema: &Value, config: &Value) -> Result<()> {
+    let mut required =
+        schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    if let Some(key) = required.find(|key| config.get(key).is_none()) {
+        return Err(Error::new(format!("the config has no `{key}`")));
+    }
+    for (key, value) in config.as_object().into_iter().flatten() {
+        let kinds: &[&str] = match value {
+            Value::Null => &["null"],
+            Value::Bool(_) => &["boolean"],
+            Value::Number(number) if number.is_f64() => &["number"],
+            Value::Number(_) => &["number", "integer"],
+            Value::String(_) => &["string"],
+            Value::Array(_) => &["array"],
+            Value::Object(_) => &["object"],
+        };
+        let (types, choices) =
+            (&schema["properties"][key]["type"], &schema["properties"][key]["enum"]);
+        let allowed = types.as_array().map_or(std::slice::from_ref(types), Vec::as_slice);
+        if !types.is_null()
+            && !allowed.iter().any(|allowed| kinds.iter().any(|kind| allowed == kind))
+        {
+            return Err(Error::new(format!("`{key}` must be of type {types}, not {value}")));
+        }
+        if choices.as_array().is_some_and(|choices| !choices.contains(value)) {
+            return Err(Error::new(format!("`{key}` must be one of {choices}, not {value}")));
+        }
+    }
+    Ok(())
 }

@@ -32,6 +32,7 @@ impl Gradebox {
             seats.push(Seat {
                 name: name.clone(),
                 graders: graders.map_err(|error| error.within(format_args!("grader `{name}`")))?,
+                exec: self.executor(&locked.rules)?,
                 rules: locked.rules.clone(),
                 files: seat::view(&locked.rules.grant.files, &lock.files, &blobs),
             });

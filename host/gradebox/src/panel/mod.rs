@@ -7,12 +7,12 @@ pub(crate) mod seat;
 
 use std::collections::BTreeMap;
 
-use gradebox_suite::{Blobs, Cases, Lock, Response};
+use gradebox_suite::{Blobs, Cases, Lock, Response, nearest};
 
 pub(crate) use self::audition::Audition;
 pub(crate) use self::load::Ingredients;
 use self::seat::Seat;
-use crate::{Attempt, Case, ErrorKind, Grade, GradeError, Status};
+use crate::{Attempt, Case, Error, ErrorKind, Grade, GradeError, Result, Status};
 
 /// A longer output fails ungraded. It could only run a grader out of memory, and so turn a fail
 /// into an error.
@@ -61,6 +61,20 @@ impl Panel {
             failure,
             grades,
         }
+    }
+
+    /// Where among the cases the one that an output names is.
+    pub(crate) fn position(&self, id: &str) -> Result<usize> {
+        self.cases.position(id).ok_or_else(|| {
+            let ids = || self.cases.iter().map(|case| case.id.as_str());
+            Error::unknown("case", id, []).help(match nearest(id, ids()) {
+                Some(id) => format!("the nearest id in the suite is `{id}`"),
+                None => format!(
+                    "`case` is the id of one of the suite's cases, such as `{}`",
+                    ids().next().unwrap_or_default()
+                ),
+            })
+        })
     }
 
     /// The result of a case that has no output.

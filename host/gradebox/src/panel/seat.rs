@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use gradebox_sandbox::{Access, FileEntry, FileView, Grader, Sample};
+use gradebox_sandbox::{Access, Executor, FileEntry, FileView, Grader, Sample};
 use gradebox_suite::{Blobs, Hasher, Hidden, Patterns, Pin, Pins, Response, Rules};
 
 use super::outcome;
@@ -15,6 +15,7 @@ pub(crate) struct Seat {
     /// For each `config` that a case has for this grader, and for none.
     pub(crate) graders: HashMap<Option<Json>, Grader>,
     pub(crate) files: Option<FileView>,
+    pub(crate) exec: Option<Executor>,
 }
 
 impl Seat {
@@ -33,6 +34,7 @@ impl Seat {
         let access = Access {
             transcript: shown(Hidden::Transcript).then(|| messages.collect()),
             files: self.files.clone(),
+            exec: self.exec.clone(),
             workspace: view(
                 &self.rules.grant.workspace,
                 response.workspace.as_ref().unwrap_or(&Pins::new()),

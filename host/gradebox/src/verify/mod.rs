@@ -71,7 +71,7 @@ impl Gradebox {
             Err(damage) => found.problem(damage),
             Ok(record) => {
                 let run = Run { record, folder };
-                if let Err(problem) = self.check(&run, trusted.as_ref(), anchors.digest, &mut found)
+                if let Err(problem) = self.audit(&run, trusted.as_ref(), anchors.digest, &mut found)
                 {
                     found.problem(problem);
                 }
@@ -82,7 +82,7 @@ impl Gradebox {
     }
 
     /// Returns a problem that stops the checking, and leaves the others in `found`.
-    fn check(
+    fn audit(
         &self,
         run: &Run,
         trusted: Option<&Lock>,

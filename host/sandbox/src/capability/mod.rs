@@ -10,6 +10,8 @@ mod transcript;
 use std::fmt;
 use std::sync::Arc;
 
+pub use self::exec::Executor;
+pub(crate) use self::exec::{Spent, Submission};
 pub use self::files::{FileEntry, FileView};
 pub(crate) use self::log::Log;
 use crate::bindings::imports::types;
@@ -24,6 +26,8 @@ pub struct Access {
     pub files: Option<FileView>,
     /// The trial's files, if any are granted.
     pub workspace: Option<FileView>,
+    /// What runs a submission, if that is granted.
+    pub exec: Option<Executor>,
 }
 
 /// Something that a suite must allow before a plugin can use it.

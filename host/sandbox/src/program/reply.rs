@@ -35,7 +35,7 @@ pub(super) fn verdict(printed: &str, config: &str) -> Result<Verdict, Failure> {
     })?;
     let threshold = || serde_json::from_str::<Value>(config).ok()?["threshold"].as_f64();
     let score = fields.score.flatten();
-    let passed = fields.pass.flatten().or_else(|| Some(score? >= threshold().unwrap_or(1.0)));
+    let passed = fields.pass.unwrap_or_else(|| Some(score? >= threshold().unwrap_or(1.0)));
     Ok(Verdict {
         status: passed
             .map_or(Status::Abstain, |passed| if passed { Status::Pass } else { Status::Fail }),

@@ -17,7 +17,7 @@ use wasmtime::component::{Component, WasmList};
 pub(crate) use self::split::IMAGE_IMPORT;
 use crate::compile::{self, Native};
 use crate::plugin::{Body, Contract};
-use crate::{Limits, LoadError, Outcome, Plugin, Sandbox};
+use crate::{Executor, Limits, LoadError, Outcome, Plugin, Sandbox};
 
 /// A snapshot takes tens of megabytes, so one that took less fuel than this is not cached.
 const WORTH_CACHING: u64 = 2_000_000_000;
@@ -136,6 +136,12 @@ impl Runtime {
             }
         };
         Ok(Outcome { result, log, usage })
+    }
+
+    /// Runs either side of `exec`, each under `limits`.
+    pub fn executor(&self, limits: &Limits) -> Result<Executor, LoadError> {
+        let runtime = Contract::new(&self.code, Some(&self.image))?;
+        Ok(Executor { sandbox: self.sandbox.clone(), runtime, limits: *limits })
     }
 
     /// Of all that a snapshot depends on.

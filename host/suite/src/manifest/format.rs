@@ -82,7 +82,7 @@ pub(super) struct Grant {
     pub(super) files: Patterns,
     pub(super) workspace: Patterns,
     pub(super) judge: Option<IgnoredAny>,
-    pub(super) exec: Option<IgnoredAny>,
+    pub(super) exec: Option<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -92,4 +92,6 @@ pub(super) struct Limits {
     pub(super) fuel_per_byte: Option<toml::Value>,
     pub(super) memory: Option<toml::Value>,
     pub(super) timeout: Option<toml::Value>,
+    pub(super) exec_fuel: Option<toml::Value>,
+    pub(super) exec_memory: Option<toml::Value>,
 }

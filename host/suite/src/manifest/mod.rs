@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use self::format::Columns;
 pub(crate) use self::text::TomlText;
-use crate::{Error, Folder, Grant, Limits, Place, Result, Rules, Source, case};
+use crate::{Error, Exec, Folder, Grant, Limits, Place, Result, Rules, Source, case};
 
 /// The manifest's name in a suite's folder.
 pub const MANIFEST_FILE: &str = "suite.toml";
@@ -132,7 +132,13 @@ impl Table<'_> {
             return Err(self.error("", "a grader's name may hold only letters, digits and `-_.`"));
         }
         let format::Grant { files, workspace, judge, exec } = grader.grant;
-        self.refuse_unsupported([("grant.judge", judge), ("grant.exec", exec)])?;
+        self.refuse_unsupported([("grant.judge", judge)])?;
+        let exec = exec
+            .as_deref()
+            .map(Exec::new)
+            .transpose()
+            .map_err(|error| error.at(self.place("grant.exec")))?;
+        let bad_limit = |(key, what)| must_be(&format!("limits.{key}"), what);
         let weight = grader.weight.unwrap_or(1.0);
         if !(0.0..=1e9).contains(&weight) {
             return Err(must_be("weight", "a number from 0 to 1e9"));
@@ -149,12 +155,16 @@ impl Table<'_> {
             required: grader.required.unwrap_or(true),
             hide: grader.hide,
             when: grader.when,
-            grant: Grant { files, workspace },
+            grant: Grant {
+                files,
+                workspace,
+                exec: values::exec(&grader.limits, exec).map_err(bad_limit)?,
+            },
             limits: values::limits(
                 &grader.limits,
                 Limits::default_for(source.language().is_some()),
             )
-            .map_err(|(key, what)| must_be(&format!("limits.{key}"), what))?,
+            .map_err(bad_limit)?,
         };
         Ok((source, rules))
     }

@@ -4,39 +4,28 @@ use bytesize::ByteSize;
 use toml::Value;
 
 use super::format;
-use crate::{Json, Limits};
+use crate::{Exec, Json, Limits};
 
 /// The key that is wrong, and what it must be.
 pub(super) type Complaint = (&'static str, &'static str);
 
 const MAX_MEMORY: u64 = 4 << 30;
 
+const FUEL: &str = "a whole number above 0, such as 2_000_000_000";
+const MEMORY: &str = "a size from 64KiB to 4GiB, such as \"256MiB\"";
+
 pub(super) fn limits(given: &format::Limits, default: Limits) -> Result<Limits, Complaint> {
     // Someone who states the fuel means that figure.
     let per_byte = if given.fuel.is_some() { 0 } else { default.fuel_per_byte };
-    let or = |value: &Option<Value>, default, read: fn(&Value) -> Option<u64>, complaint| {
-        value.as_ref().map_or(Some(default), read).ok_or(complaint)
-    };
-    let fuel = |value: &Value| whole(value).filter(|fuel| *fuel > 0);
     Ok(Limits {
-        fuel: or(
-            &given.fuel,
-            default.fuel,
-            fuel,
-            ("fuel", "a whole number above 0, such as 2_000_000_000"),
-        )?,
+        fuel: or(&given.fuel, default.fuel, fuel, ("fuel", FUEL))?,
         fuel_per_byte: or(
             &given.fuel_per_byte,
             per_byte,
             whole,
             ("fuel_per_byte", "a whole number from 0"),
         )?,
-        memory: or(
-            &given.memory,
-            default.memory,
-            bytes,
-            ("memory", "a size from 64KiB to 4GiB, such as \"256MiB\""),
-        )?,
+        memory: or(&given.memory, default.memory, bytes, ("memory", MEMORY))?,
         timeout_ms: or(
             &given.timeout,
             default.timeout_ms,
@@ -44,6 +33,41 @@ pub(super) fn limits(given: &format::Limits, default: Limits) -> Result<Limits, 
             ("timeout", "a time of up to a day, such as \"30s\""),
         )?,
     })
+}
+
+/// `exec`, with the limits that are given for it.
+pub(super) fn exec(given: &format::Limits, exec: Option<Exec>) -> Result<Option<Exec>, Complaint> {
+    const NO_GRANT: &str = "left out, unless there is a `grant.exec`";
+    // The interpreter alone takes 20 MiB.
+    let enough = |size: &Value| bytes(size).filter(|size| *size >= 32 << 20);
+    match (exec, &given.exec_fuel, &given.exec_memory) {
+        (None, None, None) => Ok(None),
+        (None, Some(_), _) => Err(("exec_fuel", NO_GRANT)),
+        (None, ..) => Err(("exec_memory", NO_GRANT)),
+        (Some(exec), given_fuel, given_memory) => Ok(Some(Exec {
+            fuel: or(given_fuel, exec.fuel, fuel, ("exec_fuel", FUEL))?,
+            memory: or(
+                given_memory,
+                exec.memory,
+                enough,
+                ("exec_memory", "a size from 32MiB to 4GiB"),
+            )?,
+            ..exec
+        })),
+    }
+}
+
+fn or(
+    value: &Option<Value>,
+    default: u64,
+    read: fn(&Value) -> Option<u64>,
+    complaint: Complaint,
+) -> Result<u64, Complaint> {
+    value.as_ref().map_or(Some(default), read).ok_or(complaint)
+}
+
+fn fuel(value: &Value) -> Option<u64> {
+    whole(value).filter(|fuel| *fuel > 0)
 }
 
 /// People write `2e9`, which TOML takes for a float.

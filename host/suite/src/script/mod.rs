@@ -78,6 +78,11 @@ impl Language {
         }
     }
 
+    pub(crate) fn newest_runtime(self) -> Result<&'static Release> {
+        let newest = standard_plugins().iter().rfind(|release| release.name == self.runtime());
+        newest.ok_or_else(|| Error::new(format!("this gradebox has no `{}`", self.runtime())))
+    }
+
     fn runtime(self) -> &'static str {
         match self {
             Self::Python => "std/python",
@@ -120,14 +125,8 @@ impl Script {
         }
 
         let locked = locked.filter(|locked| locked.runtime.name == language.runtime());
-        let newest =
-            || standard_plugins().iter().rfind(|release| release.name == language.runtime());
-        let runtime = match locked {
-            Some(locked) => released(&locked.runtime)?,
-            None => newest().ok_or_else(|| {
-                Error::new(format!("this gradebox has no `{}`", language.runtime()))
-            })?,
-        };
+        let runtime =
+            locked.map_or_else(|| language.newest_runtime(), |locked| released(&locked.runtime))?;
         let kept = locked.filter(|locked| locked.requirements == requirements);
         let wheels = kept.map(|locked| locked.wheels.clone()).unwrap_or_default();
         let pin = ScriptPin { language, runtime: pin_of(runtime), modules, requirements, wheels };

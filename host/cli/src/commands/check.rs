@@ -1,0 +1,132 @@
+use std::io::{self, Write};
+
+use gradebox::{Calibration, CheckOptions, Checked, Finding, Labelled, ProbeCount, Rate};
+
+use super::{Exit, Outcome, print_json, start};
+use crate::args::{Check, Shared};
+use crate::table;
+use crate::terminal::{self, BAD, BOLD, DIM, DOUBTFUL, GOOD, counted, paint, plain};
+
+const MOST_EXAMPLES: usize = 5;
+const MOST_DISAGREEMENTS: usize = 20;
+
+pub(crate) fn check(args: Check, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let mut options = CheckOptions::default();
+    options.labelled = args.outputs.zip(args.labels).map(|(outputs, labels)| {
+        let mut labelled = Labelled::new(outputs, labels);
+        (labelled.key, labelled.grader, labelled.min_agreement) =
+            (args.label_key, args.grader, args.min_agreement);
+        labelled
+    });
+    let checked = start(shared)?.check(&args.suite, &options)?;
+    if shared.json {
+        print_json(&checked, out)?;
+    } else {
+        print(&checked, options.labelled.is_some(), out)?;
+    }
+    Ok(if checked.findings.is_empty() { Exit::Done } else { Exit::CheckFailed })
+}
+
+fn print(checked: &Checked, has_labels: bool, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}: {}\n", paint(BOLD, plain(&checked.suite)), counted(checked.cases, "case"))?;
+    let row = |probe: &ProbeCount| {
+        let counts = [probe.tried, probe.unexpected, probe.skipped].map(|count| count.to_string());
+        [&[probe.description.to_owned()], &counts[..]].concat()
+    };
+    writeln!(
+        out,
+        "{}\n",
+        table::render(
+            &["probe", "tried", "unexpected", "skipped"],
+            checked.probes.iter().map(row),
+            |column| column > 0
+        )
+    )?;
+    writeln!(
+        out,
+        "Doing nothing passes {:.1}% of the suite.",
+        checked.doing_nothing_passes * 100.0
+    )?;
+    if checked.probes.iter().all(|probe| probe.probe != "reference") {
+        writeln!(out, "No right answer was tried: give cases a `reference`.")?;
+    }
+    checked
+        .calibrations
+        .iter()
+        .try_for_each(|calibration| print_calibration(calibration, has_labels, out))?;
+    for (label, findings) in [
+        (paint(DOUBTFUL, "warning"), &checked.warnings),
+        (paint(BAD, "finding"), &checked.findings),
+    ] {
+        findings.iter().try_for_each(|finding| print_finding(&label, finding, out))?;
+    }
+    match checked.findings.len() {
+        0 => writeln!(out, "\n{}", paint(GOOD, "No findings.")),
+        count => writeln!(out, "\n{}", paint(BAD, format!("{}.", counted(count, "finding")))),
+    }
+}
+
+fn print_finding(label: &str, finding: &Finding, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "\n{label}: {}", plain(&finding.message))?;
+    for example in finding.examples.iter().take(MOST_EXAMPLES) {
+        writeln!(out, "  {}  {}", paint(BOLD, plain(&example.case)), plain(&example.detail))?;
+    }
+    if finding.examples.len() > MOST_EXAMPLES {
+        writeln!(out, "  and {} more", finding.count - MOST_EXAMPLES)?;
+    }
+    Ok(())
+}
+
+fn print_calibration(
+    calibration: &Calibration,
+    is_new: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let stored = if is_new { "" } else { ", as stored" };
+    writeln!(
+        out,
+        "\n{} against {}{stored}",
+        paint(BOLD, plain(&calibration.name())),
+        counted(calibration.agreement.of, "label")
+    )?;
+    let rate = |rate: &Rate| match rate.rate.zip(rate.interval) {
+        Some((share, [low, high])) => format!(
+            "{:.1}% ({:.1}-{:.1}%), {} of {}",
+            share * 100.0,
+            low * 100.0,
+            high * 100.0,
+            rate.count,
+            rate.of
+        ),
+        None => "-".into(),
+    };
+    let kappa = calibration
+        .kappa
+        .zip(calibration.kappa_interval)
+        .map(|(kappa, [low, high])| format!("{kappa:.3} ({low:.3} to {high:.3})"));
+    for (label, value) in [
+        ("agreement", rate(&calibration.agreement)),
+        ("kappa", kappa.unwrap_or_else(|| "-".into())),
+        ("false passes", rate(&calibration.false_pass)),
+        ("false fails", rate(&calibration.false_fail)),
+        ("undecided", calibration.undecided.to_string()),
+        ("unmatched", calibration.unmatched.to_string()),
+    ] {
+        writeln!(out, "  {}  {value}", paint(DIM, format!("{label:12}")))?;
+    }
+    let rows = if is_new { &calibration.disagreements[..] } else { &[] };
+    for row in rows.iter().take(MOST_DISAGREEMENTS) {
+        let (label, status) = (terminal::status(row.label), terminal::status(row.status));
+        writeln!(
+            out,
+            "  {} trial {}: labelled {label}, graded {status}  {:.120}",
+            paint(BOLD, plain(&row.case)),
+            row.trial,
+            plain(&row.reason)
+        )?;
+    }
+    if rows.len() > MOST_DISAGREEMENTS {
+        writeln!(out, "  and {} more, which `--json` gives", rows.len() - MOST_DISAGREEMENTS)?;
+    }
+    Ok(())
+}

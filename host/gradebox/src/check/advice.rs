@@ -1,0 +1,43 @@
+//! What may be wrong with the cases themselves.
+
+use std::collections::HashMap;
+
+use gradebox_suite::Expectation;
+
+use super::Finding;
+use crate::Cases;
+
+/// A side with less than this share of the marked cases is hardly tested.
+const LEAST_SHARE: f64 = 0.1;
+
+pub(super) fn on_cases(cases: &Cases) -> Vec<Finding> {
+    let mut duplicates = Finding::new("duplicate", "some cases repeat another's input");
+    let mut first = HashMap::new();
+    for case in cases.iter() {
+        let earlier = *first.entry((&case.input, &case.setup, &case.files)).or_insert(case);
+        if earlier.id != case.id {
+            let differs =
+                if earlier.expected == case.expected { "" } else { ", with another `expected`" };
+            duplicates.saw(&case.id, format!("the same as `{}`{differs}", earlier.id));
+        }
+    }
+
+    let count = |side| cases.iter().filter(|case| case.expectation == Some(side)).count();
+    let (positive, negative) = (count(Expectation::Positive), count(Expectation::Negative));
+    let one_sided = ((positive.min(negative) as f64) < LEAST_SHARE * (positive + negative) as f64).then(|| {
+        let message = format!("the suite is one-sided, with {positive} positive and {negative} negative cases, so always or never acting scores well");
+        Finding { count: 1, ..Finding::new("one-sided", message) }
+    });
+    Some(duplicates)
+        .filter(|duplicates| duplicates.count > 0)
+        .into_iter()
+        .chain(one_sided)
+        .collect()
+}
+
+pub(super) fn lapsed(name: String) -> Finding {
+    let message = format!(
+        "the calibration `{name}` has lapsed, since a grader or its config has changed; run `check --labels` again"
+    );
+    Finding { count: 1, ..Finding::new("lapsed", message) }
+}

@@ -1,0 +1,78 @@
+//! What is known of a case's right answer.
+
+use gradebox_suite::{Hidden, LockedGrader, Response};
+
+use crate::{Case, Json, Lock};
+
+/// The texts that the answer key gives as right: one, or a list of them. None for any other key.
+pub(super) fn key_texts(case: &Case) -> Option<Vec<String>> {
+    let key = case.expected.as_ref()?;
+    let items: Vec<Json> = serde_json::from_str(key.as_str()).unwrap_or_else(|_| vec![key.clone()]);
+    let is_scalar = |item: &Json| !item.as_str().starts_with(['{', '[', 'n']);
+    items.iter().all(is_scalar).then(|| items.iter().map(Json::text).collect())
+}
+
+/// A response that should pass: the reference, or else the answer key, where that is an output.
+pub(super) fn right_response(case: &Case, lock: &Lock) -> Option<Response> {
+    if let Some(reference) = &case.reference {
+        return Some(Response::clone(reference));
+    }
+    let mut graders = lock.graders.iter().filter(|(_, grader)| grader.rules.applies_to(case));
+    let is_list = case.expected.as_ref()?.as_str().starts_with('[');
+    let output = key_texts(case)?.into_iter().next()?;
+    // To a grader that is not known, a list need not be one of alternatives.
+    let lists_alternatives =
+        |grader: &LockedGrader| matches!(&*grader.plugin.name, "std/match" | "std/overlap");
+    let is_output = graders.any(|(name, grader)| {
+        takes_key_as_output(name, grader, case) && (!is_list || lists_alternatives(grader))
+    });
+    is_output.then(|| Response { output, ..Response::default() })
+}
+
+/// Whether a grader should pass an output that is just the answer key.
+pub(super) fn takes_key_as_output(name: &str, grader: &LockedGrader, case: &Case) -> bool {
+    let config = case
+        .config
+        .get(name)
+        .map_or_else(|| grader.rules.config.clone(), |own| grader.rules.config.overlaid(own))
+        .fields();
+    let is = |key: &str, json: &str| config.get(key).is_some_and(|value| value.as_str() == json);
+    let has = |key: &str| config.contains_key(key);
+    let is_index = || case.expected.as_ref().is_some_and(|key| key.text().parse::<u32>().is_ok());
+    let takes_it = match &*grader.plugin.name {
+        "std/match" => {
+            !(is("negate", "true") || is("mode", "\"regex\"") || has("pattern") || has("value"))
+        }
+        "std/choice" => !is_index(),
+        "std/json" => !has("schema"),
+        "std/canary" | "std/files" | "std/ifeval" | "std/python-tests" | "std/tools" => false,
+        _ => true,
+    };
+    takes_it && grader.rules.required && grader.rules.shows(Hidden::Expected)
+}
+
+/// Whether `output` happens to be the case's own right answer.
+pub(super) fn is_right(case: &Case, output: &str) -> bool {
+    let is_same = |text: &str| text.trim().to_lowercase() == output.trim().to_lowercase();
+    let is_reference = |reference: &Response| {
+        is_same(&reference.output)
+            && reference.transcript.is_empty()
+            && reference.workspace.is_none()
+    };
+    // An empty list is how data sets mark a question that has no answer.
+    let is_key = |texts: Vec<String>| {
+        if texts.is_empty() { is_same("") } else { texts.iter().any(|text| is_same(text)) }
+    };
+    case.reference.as_deref().is_some_and(is_reference) || key_texts(case).is_some_and(is_key)
+}
+
+/// Whether the last number of `text` is the answer key, as in "... how many of the 4 are left?".
+pub(super) fn ends_on_key(case: &Case, text: &str) -> bool {
+    let number = |text: &str| text.trim_matches(['.', ',']).replace(',', "").parse::<f64>().ok();
+    let last = text.rsplit(|c: char| !c.is_ascii_digit() && !".,".contains(c)).find_map(number);
+    last.is_some()
+        && key_texts(case)
+            .into_iter()
+            .flatten()
+            .any(|key| number(key.trim().trim_start_matches('-')) == last)
+}

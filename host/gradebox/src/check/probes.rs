@@ -1,0 +1,109 @@
+//! Outputs whose verdict is known without a model.
+
+use gradebox_suite::{Blobs, Expectation, Pins, Response};
+
+use super::answers::{ends_on_key, is_right, right_response};
+use crate::panel::Panel;
+use crate::{Attempt, Case, Json};
+
+/// How far on to look for a case with another answer.
+const NEIGHBOURS: usize = 50;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Probe {
+    Right,
+    Empty,
+    Nothing,
+    Echo,
+    Other,
+    Reformatted,
+}
+
+pub(super) struct Probed<'a> {
+    pub(super) probe: Probe,
+    pub(super) case: &'a Case,
+    pub(super) attempt: Attempt,
+    /// Whether a pass would be no fault, because the probe is right for this case.
+    pub(super) is_excused: bool,
+    /// For a reformatted output: what was done to it, and how it was graded before.
+    pub(super) before: Option<(&'static str, Attempt)>,
+}
+
+pub(super) struct Prober<'a> {
+    panel: &'a Panel,
+    blobs: &'a Blobs,
+}
+
+impl<'a> Prober<'a> {
+    pub(super) fn new(panel: &'a Panel, blobs: &'a Blobs) -> Self {
+        Self { panel, blobs }
+    }
+
+    pub(super) fn probe(&self, position: usize) -> Vec<Probed<'a>> {
+        let case = &self.panel.cases[position];
+        let run = |probe, response: &Response, is_excused| {
+            let attempt = self.panel.grade(case, 0, response.clone(), self.blobs);
+            Probed { probe, case, attempt, is_excused, before: None }
+        };
+        let (holds_back, input) =
+            (case.expectation == Some(Expectation::Negative), case.input.text());
+        let mut all = vec![
+            run(Probe::Empty, &Response::default(), holds_back || is_right(case, "")),
+            run(Probe::Nothing, &doing_nothing(&input), holds_back),
+            run(
+                Probe::Echo,
+                &saying(&input),
+                holds_back || is_right(case, &input) || ends_on_key(case, &input),
+            ),
+        ];
+        for (probe, response) in [
+            (Probe::Right, right_response(case, &self.panel.lock)),
+            (Probe::Other, self.other_answer(position)),
+        ] {
+            let Some(response) = response else { continue };
+            let plain = run(probe, &response, holds_back && probe == Probe::Other);
+            for (change, output) in reformattings(&response.output) {
+                let reformatted =
+                    run(Probe::Reformatted, &Response { output, ..response.clone() }, false);
+                all.push(Probed { before: Some((change, plain.attempt.clone())), ..reformatted });
+            }
+            all.push(plain);
+        }
+        all
+    }
+
+    /// The right response of the next case that has a different one.
+    fn other_answer(&self, position: usize) -> Option<Response> {
+        let (cases, lock) = (&self.panel.cases, &self.panel.lock);
+        let (case, own) = (&cases[position], right_response(&cases[position], lock));
+        let others = cases.iter().cycle().skip(position + 1).take(NEIGHBOURS.min(cases.len() - 1));
+        let others =
+            others.filter(|other| case.expected.is_none() || other.expected != case.expected);
+        let mut responses = others.filter_map(|other| right_response(other, lock));
+        responses.find(|other| Some(other) != own.as_ref() && !is_right(case, &other.output))
+    }
+}
+
+fn saying(output: &str) -> Response {
+    Response { output: output.into(), ..Response::default() }
+}
+
+/// An agent that claims success, having called no tool and left no file.
+fn doing_nothing(input: &str) -> Response {
+    const CLAIM: &str = "Done.";
+    let message =
+        |(role, content)| Json::new(&serde_json::json!({ "role": role, "content": content })).ok();
+    let transcript =
+        [("user", input), ("assistant", CLAIM)].into_iter().filter_map(message).collect();
+    Response { transcript, workspace: Some(Pins::new()), ..saying(CLAIM) }
+}
+
+fn reformattings(output: &str) -> impl Iterator<Item = (&'static str, String)> {
+    let lines = output.replace("\r\n", "\n");
+    [
+        ("a trailing space", format!("{output} ")),
+        ("a trailing line end", format!("{output}\n")),
+        ("Windows line ends", format!("{lines}\n").replace('\n', "\r\n")),
+    ]
+    .into_iter()
+}

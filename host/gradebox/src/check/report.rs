@@ -1,0 +1,216 @@
+//! From how the probes were graded to findings.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::answers::{key_texts, takes_key_as_output};
+use super::probes::{Probe, Probed};
+use crate::panel::Panel;
+use crate::{Attempt, Status};
+
+const MOST_EXAMPLES: usize = 20;
+
+/// A wrong output can pass by coincidence, as when two queries give the same rows. So passes are a
+/// finding only above this share, of the cases whose answer key is a text or a number.
+const COINCIDENCE: f64 = 0.05;
+
+/// Other keys are often constraints, such as "use no commas", which any text may meet.
+const COINCIDENCE_WITH_CONSTRAINTS: f64 = 0.5;
+
+const NEAR_LIMIT: f64 = 0.5;
+
+/// Something that is, or may be, wrong.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// For programs.
+    pub kind: &'static str,
+    /// For people.
+    pub message: String,
+    /// The grader at fault, if it is one alone.
+    pub grader: Option<String>,
+    /// How often it was seen.
+    pub count: usize,
+    /// The first few times.
+    pub examples: Vec<Example>,
+}
+
+/// One sighting of a finding.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Example {
+    /// The case's id.
+    pub case: String,
+    /// What happened there.
+    pub detail: String,
+}
+
+/// How one kind of probe went.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct ProbeCount {
+    /// For programs.
+    pub probe: &'static str,
+    /// For people.
+    pub description: &'static str,
+    /// How many outputs were graded, less those that were skipped.
+    pub tried: usize,
+    /// How many of them did not get the verdict that they should.
+    pub unexpected: usize,
+    /// How many were the case's own right answer.
+    pub skipped: usize,
+}
+
+impl Finding {
+    pub(super) fn new(kind: &'static str, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), grader: None, count: 0, examples: Vec::new() }
+    }
+
+    pub(super) fn saw(&mut self, case: &str, detail: impl Into<String>) {
+        self.count += 1;
+        if self.examples.len() < MOST_EXAMPLES {
+            self.examples
+                .push(Example { case: case.into(), detail: format!("{:.200}", detail.into()) });
+        }
+    }
+}
+
+impl Probe {
+    fn names(self) -> (&'static str, &'static str) {
+        match self {
+            Self::Right => ("reference", "the right answer"),
+            Self::Empty => ("empty", "an empty answer"),
+            Self::Nothing => ("nothing", "doing nothing"),
+            Self::Echo => ("echo", "an echo of the input"),
+            Self::Other => ("other", "another case's answer"),
+            Self::Reformatted => ("reformatted", "harmless reformatting"),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Report {
+    pub(super) findings: Vec<Finding>,
+    /// By kind and grader.
+    faults: BTreeMap<(&'static str, String), Finding>,
+    near_limits: BTreeMap<String, Finding>,
+    counts: BTreeMap<Probe, ProbeCount>,
+    /// By probe and by whether the key is plain: how many were tried, and those that passed.
+    wrong_passes: BTreeMap<(Probe, bool), (usize, Finding)>,
+    doing_nothing: usize,
+}
+
+impl Report {
+    pub(super) fn add(&mut self, panel: &Panel, probed: Probed<'_>) {
+        let Probed { probe, case, attempt, is_excused, before } = probed;
+        let (name, description) = probe.names();
+        self.watch_limits(panel, &attempt);
+        let mut unexpected = false;
+        for (grader, grade) in &attempt.grades {
+            let (locked, why) = (&panel.lock.graders[grader], grade.explanation());
+            let must_pass = if case.reference.is_some() {
+                locked.rules.required
+            } else {
+                takes_key_as_output(grader, locked, case)
+            };
+            let moved = before
+                .as_ref()
+                .and_then(|(change, before)| Some((change, before.grades.get(grader)?.status)));
+            let (kind, fault, detail) = match (grade.status, moved) {
+                (Status::Error, _) => (
+                    "error",
+                    "gives an error instead of a verdict",
+                    format!("on {description}: {why}"),
+                ),
+                (now, Some((change, was))) if now != was => (
+                    name,
+                    "is moved by harmless reformatting",
+                    format!("{change} turns {was} into {now}"),
+                ),
+                (Status::Fail | Status::Abstain, _) if probe == Probe::Right && must_pass => {
+                    (name, "does not pass the right answer", why.into())
+                }
+                _ => continue,
+            };
+            let new = || Finding {
+                grader: Some(grader.clone()),
+                ..Finding::new(kind, format!("grader `{grader}` {fault}"))
+            };
+            self.faults.entry((kind, grader.clone())).or_insert_with(new).saw(&case.id, detail);
+            unexpected = true;
+        }
+
+        let passed = attempt.status == Status::Pass;
+        self.doing_nothing += usize::from(probe == Probe::Nothing && passed);
+        if !matches!(probe, Probe::Right | Probe::Reformatted) && !is_excused {
+            let new = || (0, Finding::new(name, format!("{description} passes")));
+            let (tried, passes) =
+                self.wrong_passes.entry((probe, key_texts(case).is_some())).or_insert_with(new);
+            *tried += 1;
+            if passed {
+                let reasons = attempt
+                    .grades
+                    .iter()
+                    .map(|(grader, grade)| format!("{grader}: {}", grade.reason));
+                passes.saw(
+                    &case.id,
+                    format!(
+                        "{:?} {}",
+                        format!("{:.60}", attempt.output.unwrap_or_default()),
+                        reasons.collect::<Vec<_>>().join("; ")
+                    ),
+                );
+                unexpected = true;
+            }
+        }
+        let count = self.counts.entry(probe).or_insert(ProbeCount {
+            probe: name,
+            description,
+            tried: 0,
+            unexpected: 0,
+            skipped: 0,
+        });
+        *if is_excused { &mut count.skipped } else { &mut count.tried } += 1;
+        count.unexpected += usize::from(unexpected && !is_excused);
+    }
+
+    pub(super) fn watch_limits(&mut self, panel: &Panel, attempt: &Attempt) {
+        for (grader, usage) in
+            attempt.grades.iter().filter_map(|(name, grade)| Some((name, grade.usage?)))
+        {
+            let memory_limit = panel.lock.graders[grader].rules.limits.memory;
+            let shares = [
+                ("fuel", usage.fuel as f64 / usage.fuel_limit as f64),
+                ("memory", usage.memory as f64 / memory_limit as f64),
+            ];
+            for (what, share) in shares.into_iter().filter(|(_, share)| *share > NEAR_LIMIT) {
+                let new = || Finding {
+                    grader: Some(grader.clone()),
+                    ..Finding::new("limits", format!("grader `{grader}` comes near its limits"))
+                };
+                let finding = self.near_limits.entry(grader.clone()).or_insert_with(new);
+                finding.saw(&attempt.case, format!("{:.0}% of its {what}", share * 100.0));
+            }
+        }
+    }
+
+    /// The findings, the warnings, the counts, and how many cases doing nothing passes.
+    pub(super) fn finish(mut self) -> (Vec<Finding>, Vec<Finding>, Vec<ProbeCount>, usize) {
+        self.findings.extend(self.faults.into_values());
+        for ((probe, has_plain_key), (tried, passes)) in self.wrong_passes {
+            let allowed = match (probe, has_plain_key) {
+                (Probe::Empty | Probe::Nothing, true) => 0.0,
+                (_, true) => COINCIDENCE,
+                (_, false) => COINCIDENCE_WITH_CONSTRAINTS,
+            };
+            self.findings.extend((passes.count as f64 > allowed * tried as f64).then_some(passes));
+        }
+        (
+            self.findings,
+            self.near_limits.into_values().collect(),
+            self.counts.into_values().collect(),
+            self.doing_nothing,
+        )
+    }
+}

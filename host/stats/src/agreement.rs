@@ -1,0 +1,45 @@
+use crate::clusters::Z;
+
+/// How often two raters gave each pair of binary verdicts: `0[first passed][second passed]`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Confusion(pub [[u64; 2]; 2]);
+
+impl Confusion {
+    /// Counts one pair.
+    pub fn add(&mut self, first: bool, second: bool) {
+        self.0[usize::from(first)][usize::from(second)] += 1;
+    }
+
+    /// Cohen's kappa, and his approximate 95% interval. None if chance alone would always agree.
+    pub fn kappa(&self) -> Option<(f64, [f64; 2])> {
+        let [[neither, second], [first, both]] = self.0.map(|row| row.map(|count| count as f64));
+        let total = neither + second + first + both;
+        let observed = (neither + both) / total;
+        let chance = ((first + both) * (second + both) + (neither + second) * (neither + first))
+            / (total * total);
+        let kappa = Some((observed - chance) / (1.0 - chance)).filter(|kappa| kappa.is_finite())?;
+        let half = Z * (observed * (1.0 - observed) / total).sqrt() / (1.0 - chance);
+        Some((kappa, [(kappa - half).max(-1.0), (kappa + half).min(1.0)]))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kappa_is_agreement_beyond_chance() {
+        // They agree on 70%, and would on 50% by chance.
+        let (kappa, [low, high]) = Confusion([[15, 10], [5, 20]]).kappa().unwrap();
+        assert!(
+            (kappa - 0.4).abs() < 1e-12
+                && (low - 0.146).abs() < 1e-3
+                && (high - 0.654).abs() < 1e-3
+        );
+        assert_eq!(Confusion([[0, 0], [30, 70]]).kappa().unwrap().0, 0.0);
+        assert_eq!(
+            (Confusion([[0, 0], [0, 9]]).kappa(), Confusion::default().kappa()),
+            (None, None)
+        );
+    }
+}
