@@ -18,7 +18,7 @@ pub const RELEASE_RUST: &str = "1.96.0";
 /// The builder of the Python runtime, which brings its CPython.
 pub const COMPONENTIZE_PY: &str = "componentize-py==0.25.1";
 
-/// The compiler of the JavaScript runtime, and of C guests.
+/// The compiler of the JavaScript runtime, of SQLite, and of C guests.
 pub const ZIG: &str = "ziglang==0.17.1";
 
 /// A Rust toolchain that can build guests.
@@ -69,8 +69,21 @@ impl GuestRust {
         };
         self.select(&mut cargo)?;
         cargo.env("CARGO_TARGET_DIR", project::target().join("guests"));
+        select_wasm_cc(&mut cargo)?;
         Ok(cargo)
     }
+}
+
+/// Has build scripts compile C for WebAssembly with Zig. Only `std/sql` has any.
+fn select_wasm_cc(cargo: &mut Command) -> Result<()> {
+    let folder = project::root().join("graders/sql/src/wasm");
+    let recipe = [ZIG.into(), fs::read(folder.join("cc.sh"))?, fs::read(folder.join("meter.h"))?];
+    let variable = |name: &str| format!("{name}_{}", WASM_TARGET.replace('-', "_"));
+    cargo.env(variable("CC"), folder.join("cc.sh")).env(variable("AR"), "python-zig ar");
+    // Cargo does not watch these files, but it compiles again when a flag changes.
+    let digest = project::digest(recipe.concat());
+    cargo.env(variable("CFLAGS"), format!("-DGRADEBOX_RECIPE={digest}"));
+    prepend_path(cargo, &zig()?)
 }
 
 /// Puts `folder` at the front of the `PATH` that `command` will have.

@@ -79,6 +79,9 @@ impl Plugin {
     pub fn toolchain(&self) -> String {
         let machine = format!("{}-{}", std::env::consts::OS, std::env::consts::ARCH);
         match self.recipe {
+            Recipe::Crate(_) if self.name == "std/sql" => {
+                format!("conda-forge rust={RELEASE_RUST} and {ZIG} on {machine}")
+            }
             Recipe::Crate(_) => format!("conda-forge rust={RELEASE_RUST} on {machine}"),
             Recipe::Python => format!("{COMPONENTIZE_PY}, whose builds differ"),
             Recipe::JavaScript => {

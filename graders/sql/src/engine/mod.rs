@@ -1,0 +1,140 @@
+//! Runs one query that may only read, within bounds on its work and memory.
+
+mod costly;
+mod fault;
+mod heap;
+mod meter;
+
+use gradebox_sdk::{Files, Result};
+use rusqlite::config::DbConfig;
+use rusqlite::hooks::{AuthAction, AuthContext, Authorization};
+use rusqlite::limits::Limit;
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
+
+pub(crate) use self::fault::Fault;
+use self::heap::HeapLimit;
+use crate::table::{Cell, Table};
+use crate::token::{self, Kind};
+
+const MAX_QUERY_BYTES: usize = 16 << 10;
+
+/// Views and common table expressions are copied where they are used, which can be exponential.
+const PLANNING_HEAP: i64 = 1 << 20;
+const RUNNING_HEAP: i64 = 48 << 20;
+
+/// SQLite can be stopped only where its program loops, so each instruction may run once more on the
+/// longest value. This bounds the product of the two, and so that overrun.
+const INSTRUCTION_BYTES: usize = 5_000_000;
+
+const LIMITS: [(Limit, i32); 7] = [
+    (Limit::SQLITE_LIMIT_ATTACHED, 0),
+    (Limit::SQLITE_LIMIT_COLUMN, 500),
+    (Limit::SQLITE_LIMIT_COMPOUND_SELECT, 200),
+    (Limit::SQLITE_LIMIT_EXPR_DEPTH, 250),
+    (Limit::SQLITE_LIMIT_PARSER_DEPTH, 250),
+    (Limit::SQLITE_LIMIT_CTES, 200),
+    (Limit::SQLITE_LIMIT_VDBE_OP, 20_000),
+];
+
+/// What keeping and comparing a result costs, in work.
+const CELL_PRICE: u64 = 2_000;
+const BYTE_PRICE: u64 = 30;
+
+pub(crate) struct Database {
+    connection: Connection,
+}
+
+impl Database {
+    pub(crate) fn open(files: Files<'_>, path: &str) -> Result<Self> {
+        let mut image = files.read(path)?;
+        // These bytes mark a write-ahead log, which a database in memory cannot have.
+        if let Some(versions @ [2, 2]) = image.get_mut(18..20) {
+            versions.fill(1);
+        }
+        heap::sort_in_small_runs();
+        // With `memdb`, temporary files count towards the heap limit.
+        let mut connection =
+            Connection::open_with_flags_and_vfs(":memory:", OpenFlags::default(), "memdb")?;
+        connection.deserialize_read_exact(MAIN_DB, &image[..], image.len(), true)?;
+        connection.execute_batch(
+            "PRAGMA temp_store = FILE; PRAGMA cache_size = -128; PRAGMA query_only = ON;
+             SELECT 1 FROM sqlite_schema LIMIT 0",
+        )?;
+        // Spider's queries, among others, put strings in double quotes.
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, true)?;
+        for (limit, value) in LIMITS {
+            connection.set_limit(limit, value)?;
+        }
+        costly::guard(&connection)?;
+        connection.authorizer(Some(allow_reading))?;
+        connection.progress_handler(meter::STEPS_PER_CHECK, Some(meter::check))?;
+        Ok(Self { connection })
+    }
+
+    /// The rows of `sql`, and the work that it took.
+    pub(crate) fn query(&mut self, sql: &str, max_work: u64) -> Result<(Table, u64), Fault> {
+        if sql.len() > MAX_QUERY_BYTES {
+            return Err(Fault::TooLong(MAX_QUERY_BYTES));
+        }
+        let sql = token::only_statement(sql).ok_or(Fault::SeveralStatements)?;
+        if token::opening(sql) != Some(Kind::Query) {
+            return Err(Fault::NotAQuery);
+        }
+        meter::start(max_work);
+        match self.run(sql) {
+            _ if meter::is_spent() => Err(Fault::TooMuchWork),
+            result => Ok((result?, max_work - meter::left())),
+        }
+    }
+
+    fn run(&self, sql: &str) -> Result<Table, Fault> {
+        let mut statement = {
+            let _heap = HeapLimit::above_current_use(PLANNING_HEAP);
+            self.limit_values_to(INSTRUCTION_BYTES)?;
+            let before = meter::left();
+            let instructions = self.count_instructions(sql)?;
+            // Parts of planning cannot be stopped, and it is about to be done again.
+            if meter::left() < before / 2 {
+                return Err(Fault::TooMuchWork);
+            }
+            let statement = self.connection.prepare(sql)?;
+            self.limit_values_to(INSTRUCTION_BYTES / instructions.max(1))?;
+            statement
+        };
+        let _heap = HeapLimit::above_current_use(RUNNING_HEAP);
+        let mut table = Table { width: statement.column_count(), rows: Vec::new() };
+        let mut rows = statement.query([])?;
+        while let Some(row) = rows.next()? {
+            let mut cells = Vec::with_capacity(table.width);
+            for column in 0..table.width {
+                let cell = Cell::new(row.get_ref(column)?);
+                meter::charge(CELL_PRICE + BYTE_PRICE * cell.size() as u64);
+                cells.push(cell);
+            }
+            if meter::is_spent() {
+                return Err(Fault::TooMuchWork);
+            }
+            table.rows.push(cells);
+        }
+        Ok(table)
+    }
+
+    fn count_instructions(&self, sql: &str) -> rusqlite::Result<usize> {
+        let mut listing = self.connection.prepare(&format!("EXPLAIN {sql}"))?;
+        listing.query_map([], |_| Ok(1))?.sum()
+    }
+
+    fn limit_values_to(&self, bytes: usize) -> rusqlite::Result<i32> {
+        self.connection.set_limit(Limit::SQLITE_LIMIT_LENGTH, bytes as i32)
+    }
+}
+
+fn allow_reading(context: AuthContext<'_>) -> Authorization {
+    match context.action {
+        AuthAction::Select
+        | AuthAction::Read { .. }
+        | AuthAction::Function { .. }
+        | AuthAction::Recursive => Authorization::Allow,
+        _ => Authorization::Deny,
+    }
+}
