@@ -1,6 +1,10 @@
 //! Finds the final answer in a reply.
 
-use gradebox_extract::text::{first_sentence, head, is_one_of, strip_phrase, tail, words};
+use std::cell::Cell;
+
+use gradebox_extract::text::{
+    first_sentence, head, is_one_of, strip_any, strip_phrase, tail, words,
+};
 use gradebox_extract::wording::{Link, is_lead_in, link};
 use gradebox_extract::{Claim, Marker, Reply, Stance, Statement};
 
@@ -12,17 +16,24 @@ use crate::tree::Kind;
 /// How many bytes may stand between two answers that belong together.
 const MAX_GAP: usize = 80;
 
+/// How many bytes after markers are read in all, in search of one that holds an answer.
+const MAX_PROSE: usize = 3 * MAX_LENGTH;
+
 /// Words before and after a value that make it a bound, not an answer.
 const BOUNDS_BEFORE: &[&str] = &["is at least", "is at most", "is more than", "is less than"];
 const BOUNDS_AFTER: &[&str] =
     &["or more", "or less", "or fewer", "or so", "or greater", "or higher"];
+
+/// Words after a number that make it a remark about the answer.
+const COMPARISONS: &[&str] = &["more than", "less than", "greater than", "times"];
 
 /// Its value is the text to compare.
 type Answer<'a> = Claim<'a, String>;
 
 /// The reply's final answer. Only the kind of `key` is used: words, an equation or a value.
 pub(crate) fn find<'a>(reply: &'a Reply, key: &Formula) -> Option<Answer<'a>> {
-    let finder = Finder { reply, statements: reply.statements(), key };
+    let finder =
+        Finder { reply, statements: reply.statements(), key, prose_left: Cell::new(MAX_PROSE) };
     let mut statements = finder.statements.iter();
     // Other fields, wherever they stand, are only the working.
     if let Some(field) = statements.find(|statement| finder.is_json_field(statement))
@@ -30,13 +41,25 @@ pub(crate) fn find<'a>(reply: &'a Reply, key: &Formula) -> Option<Answer<'a>> {
     {
         return Some(finder.enclosed(*field));
     }
-    reply.final_claim(|statement| finder.marked(statement), |text| finder.unmarked(text))
+    let may_be_unmarked = !is_unfinished_json(reply.text());
+    reply.final_claim(
+        |statement| finder.marked(statement),
+        |text| may_be_unmarked.then(|| finder.unmarked(text))?,
+    )
+}
+
+/// Such a reply was cut short before its answer, and its last number is only working.
+fn is_unfinished_json(reply: &str) -> bool {
+    let body = reply.trim_start().trim_start_matches("```json").trim_start();
+    body.strip_prefix('{').is_some_and(|fields| fields.trim_start().starts_with('"'))
+        && !body.trim_end().ends_with(['}', '`'])
 }
 
 struct Finder<'a, 'k> {
     reply: &'a Reply<'a>,
     statements: Vec<Statement<'a>>,
     key: &'k Formula,
+    prose_left: Cell<usize>,
 }
 
 impl<'a> Finder<'a, '_> {
@@ -55,10 +78,14 @@ impl<'a> Finder<'a, '_> {
             return Some(self.enclosed(statement));
         }
         let text = head(statement.text, MAX_LENGTH + 4);
+        self.prose_left.set(self.prose_left.get().checked_sub(text.len())?);
         let sentence = first_sentence(text);
         let whole = without_lead_in(sentence);
         if self.key.is_text() && !whole.is_empty() {
-            let clause = whole.split(", because").next().unwrap_or(whole);
+            let bare = strip_any(whole, &["a ", "an "])
+                .filter(|noun| noun.chars().all(char::is_alphabetic))
+                .unwrap_or(whole);
+            let clause = bare.split(", because").next().unwrap_or(bare);
             return Some(self.claim(clause.split(" because ").next().unwrap_or(clause)));
         }
         let is_cut_short = whole.ends_with(['=', '+', '-', '\\', '&']);
@@ -68,7 +95,9 @@ impl<'a> Finder<'a, '_> {
         let formulas = prose::formulas(text);
         let first = *formulas.first()?;
         let lead_in = self.reply.between(&text[..0], first);
-        if is_lead_in(lead_in) {
+        let is_comparison =
+            strip_phrase(self.reply.after(first).trim_start(), COMPARISONS).is_some();
+        if is_lead_in(lead_in) && !is_comparison {
             let linked = formulas.windows(2).take_while(|pair| self.are_linked(pair[0], pair[1]));
             return Some(self.list(&formulas[..=linked.count()]));
         }
@@ -87,8 +116,13 @@ impl<'a> Finder<'a, '_> {
             let is_array =
                 last.text.starts_with('[') && !self.reply.before(last.text).ends_with('"');
             let text = head(last.text, 2 * MAX_LENGTH);
-            let value =
-                if is_array { text.trim_matches(['[', ']']).replace('"', "") } else { text.into() };
+            let wants_brackets =
+                self.key.tree.as_ref().is_some_and(|key| key.kind == Kind::Brackets('[', ']'));
+            let value = if is_array && !wants_brackets {
+                text.trim_matches(['[', ']']).replace('"', "")
+            } else {
+                text.into()
+            };
             return Claim { text: last.text, value: unescape(&value), stance: Stance::Asserted };
         }
         let earlier =
@@ -124,7 +158,8 @@ impl<'a> Finder<'a, '_> {
         if text.is_empty() {
             return None;
         }
-        if text.len() <= MAX_LENGTH && (self.key.is_text() || self.is_whole_answer(text)) {
+        let is_plain_words = self.key.is_text() && !text.contains(['$', '\\']);
+        if text.len() <= MAX_LENGTH && (is_plain_words || self.is_whole_answer(text)) {
             return Some(self.claim(text));
         }
         let end = tail(text, MAX_LENGTH);
@@ -150,8 +185,15 @@ impl<'a> Finder<'a, '_> {
         gap.len() <= MAX_GAP && !unnamed.contains(['=', '<', '>']) && link(unnamed).is_some()
     }
 
+    /// Whether `second` only rounds `first`: "1/3, or about 0.33".
+    fn is_rounding(&self, first: &str, second: &str) -> bool {
+        let says_so = |word| is_one_of(word, &["about", "approximately", "roughly"]);
+        second.contains('.') && words(self.reply.between(first, second)).any(says_so)
+    }
+
     fn list(&self, formulas: &[&'a str]) -> Answer<'a> {
         match formulas {
+            [exact, rounded] if self.is_rounding(exact, rounded) => self.in_prose(exact),
             [first, .., last] => {
                 Claim { value: formulas.join(", "), ..self.claim(self.reply.covering(first, last)) }
             }

@@ -47,16 +47,32 @@ fn without_emphasis(text: &str) -> &str {
     if text[bare.len()..].starts_with("..") || bare.ends_with('^') { text } else { bare }
 }
 
-fn spelling(text: &str) -> String {
+/// Drops whole commands only: `\left` is styling, and `\leftarrow` is not.
+fn without_styling(text: &str) -> String {
     #[rustfmt::skip]
     const STYLING: &[&str] = &[
-        "\\left", "\\right", "\\textbf", "\\text", "\\mathrm", "\\mbox", "\\displaystyle", "\\!",
-        "\\,", "\\;", "\\ ", "\\(", "\\)", "\\[", "\\]", "\\$", "$",
+        "left", "right", "textbf", "text", "mathrm", "mbox", "displaystyle", "!", ",", ";", " ", "(",
+        ")", "[", "]", "$",
     ];
-    let has_structure = text.contains(['^', '_']) || text.contains("frac") || text.contains("sqrt");
-    let text = STYLING.iter().fold(text.replace("\\dfrac", "\\frac"), |text, styling| {
-        if text.contains(styling) { text.replace(styling, "") } else { text }
-    });
+    let mut plain = String::new();
+    let mut rest = text;
+    while let Some((before, after)) = rest.split_once('\\') {
+        let letters = after.bytes().take_while(u8::is_ascii_alphabetic).count();
+        let (command, after) = after.split_at(after.ceil_char_boundary(letters.max(1)));
+        plain.push_str(before);
+        match command {
+            "dfrac" | "tfrac" => plain.push_str("\\frac"),
+            _ if STYLING.contains(&command) => plain.push(' '),
+            _ => plain.extend(["\\", command]),
+        }
+        rest = after;
+    }
+    (plain + rest).replace('$', "")
+}
+
+fn spelling(text: &str) -> String {
+    let text = without_styling(text);
+    let has_structure = text.contains(['^', '_', '\\']);
     let mut spelling = String::new();
     let mut after_space = false;
     for c in text.chars().filter(|c| has_structure || !matches!(c, '{' | '}')) {

@@ -11,6 +11,7 @@ pub(crate) fn formulas(text: &str) -> Vec<&str> {
     let mut close = |run: Option<(usize, usize)>| {
         found.extend(run.map(|(start, end)| trim(&text[start..end])).filter(|run| is_maths(run)));
     };
+    let mut delimiters = DELIMITERS.to_vec();
     let mut at = 0;
     while let Some(next) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -19,7 +20,7 @@ pub(crate) fn formulas(text: &str) -> Vec<&str> {
                 close(run.take());
             }
             at += next.len_utf8();
-        } else if let Some(length) = delimited(rest) {
+        } else if let Some(length) = delimited(rest, &mut delimiters) {
             close(run.take());
             close(Some((at, at + length)));
             at += length;
@@ -41,17 +42,23 @@ pub(crate) fn formulas(text: &str) -> Vec<&str> {
 }
 
 /// The length of the delimited maths that `text` starts with.
-fn delimited(text: &str) -> Option<usize> {
-    DELIMITERS.iter().find_map(|(open, close)| {
-        let inner = text.strip_prefix(open)?;
-        let (length, _) =
-            inner.match_indices(close).find(|(at, _)| !inner[..*at].ends_with('\\'))?;
-        // In "$5 and $6" the signs are currency.
-        let is_money = *open == "$"
-            && inner.starts_with(|c: char| c.is_ascii_digit())
-            && inner[length + 1..].starts_with(|c: char| c.is_ascii_digit());
-        (!is_money).then_some(open.len() + length + close.len())
-    })
+///
+/// A pair that never closes is taken out of `delimiters`, which keeps the time linear.
+fn delimited(text: &str, delimiters: &mut Vec<(&str, &str)>) -> Option<usize> {
+    let index = delimiters.iter().position(|(open, _)| text.starts_with(open))?;
+    let (open, close) = delimiters[index];
+    let inner = &text[open.len()..];
+    let Some((length, _)) =
+        inner.match_indices(close).find(|(at, _)| !inner[..*at].ends_with('\\'))
+    else {
+        delimiters.remove(index);
+        return None;
+    };
+    // In "$5 and $6" the signs are currency.
+    let starts_with_digit = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
+    let is_money =
+        open == "$" && starts_with_digit(inner) && starts_with_digit(&inner[length + 1..]);
+    (!is_money).then_some(open.len() + length + close.len())
 }
 
 /// Up to the next space that is not within braces.

@@ -160,6 +160,7 @@ fn collections() {
         (1, 2) <> (2, 1)
         (1, 2) == x = 1, y = 2
         (1, 2) == (x, y) = (1, 2)
+        (1, 2) == \begin{cases} x = 1 \\ y = 2 \end{cases}
         (1, 2) <> \{1, 2\}
         (1, 2), (3, 4) == (3, 4), (1, 2)
         x = 1, y = 2 == y = 2, x = 1
@@ -220,6 +221,15 @@ fn units_and_words() {
         \text{Ian} == ian
         \text{east} == East
         east <> seat
+        \textbf{(C)}\ 12 == 12
+        \textbf{(C)}\ 12 == C
+        \textbf{(C)}\ 12 <> \textbf{(B)}\ 12
+        \text{(B)} \text{ or } \text{(C)} <> B
+        \text{The area is } 5 == 5
+        \text{The area is not } 5 <> 5
+        \overline{AB} = 5 == 5
+        \overline{z} <> z
+        a \leftarrow b <> a \rightarrow b
         \text{4:30 p.m.} == 4:30 \text{ PM}
         ",
     );
@@ -246,6 +256,11 @@ fn finds_the_answer() {
             ("5", "Answer:\n\\[\n5\n\\]"),
             ("5", r"so it is $\boxed 5$."),
             ("x+1", "x + 1"),
+            ("ellipse", "The answer is an ellipse."),
+            ("5", r"\boxed{\text{Answer: } 5}"),
+            ("1/3", "The answer is 1/3, or about 0.33."),
+            ("5", r"\boxed{5}. The answer is 2 more than 3."),
+            ("5", r#"{"answer": "There are 5 solutions"}"#),
             (r"\text{Evelyn}", "The answer is Evelyn."),
             (r"So $x = \boxed{7}$.", "7"),
         ],
@@ -264,6 +279,7 @@ fn finds_the_answer() {
             ("3", r"\boxed{3}. Wait, no."),
             ("3", r"<think>\boxed{3}"),
             ("3", "The answer is $3 + x$."),
+            ("3", r#"{"reasoning": "so far we have 3"#),
             ("3", ""),
         ],
     );

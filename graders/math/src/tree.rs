@@ -34,6 +34,8 @@ pub(crate) enum Kind {
     /// A value in the named unit.
     Unit(String),
 
+    /// The letter of a multiple-choice option, and its value.
+    Choice,
     Ratio,
     /// A tuple or an interval, with its opening and closing bracket.
     Brackets(char, char),

@@ -13,6 +13,8 @@ impl Comparer {
         }
         let (ours, theirs) = (&a.parts[..], &b.parts[..]);
         Some(match (&a.kind, &b.kind) {
+            (Kind::Choice, Kind::Choice) => self.same_in_order(ours, theirs),
+            (Kind::Choice, _) => ours.iter().any(|part| self.same(part, b)),
             // The order of `x = 1, y = 2` is all that ties it to `1, 2`.
             (Kind::List, Kind::List) if names_differ(ours) != names_differ(theirs) => {
                 self.same_in_order(ours, theirs)
@@ -32,7 +34,7 @@ impl Comparer {
             (Kind::Matrix(width), &ROUND | Kind::Brackets('[', ']') | Kind::List) => {
                 (*width == 1 || *width == ours.len()) && self.same_in_order(ours, theirs)
             }
-            (Kind::List, Kind::Set | Kind::Matrix(_)) => return None,
+            (Kind::List, Kind::Set | Kind::Matrix(_)) | (_, Kind::Choice) => return None,
             // One answer, perhaps said twice: "1/2 or 0.5".
             (Kind::List | Kind::Set, _) => {
                 !ours.is_empty() && ours.iter().all(|item| self.same(item, b))

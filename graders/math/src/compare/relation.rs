@@ -27,6 +27,7 @@ impl Comparer {
             // `AB` or `f(x)`.
             Kind::Product => is_variable(&name.parts[0]) && name.parts.iter().all(is_atom),
             Kind::Brackets(..) => name.parts.iter().all(is_variable),
+            Kind::Text(_) => true,
             _ => is_variable(name),
         };
         is_name && self.same(value, other)

@@ -54,6 +54,8 @@ struct Lexer<'a> {
     /// For each open brace, whether it is that of `\text`.
     open_braces: Vec<bool>,
     open_texts: usize,
+    /// Whether rows are the equations of a system, and so the items of a list.
+    within_system: bool,
 }
 
 impl<'a> Lexer<'a> {
@@ -65,6 +67,7 @@ impl<'a> Lexer<'a> {
         open_brackets: 0,
         open_braces: Vec::new(),
         open_texts: 0,
+        within_system: false,
     };
 
     fn step(&mut self, next: char) -> Option<()> {
@@ -104,12 +107,13 @@ impl<'a> Lexer<'a> {
             '$' | '~' | '€' | '£' | '¥' => {}
             '.' if self.rest.starts_with('.') => return None,
             '.' if self.open_texts > 0
-                || self.rest.trim_matches(['$', ' ', '\\', ']', ')']).is_empty() => {}
+                || self.rest.trim_start_matches(['$', ' ', '\\', ']', ')']).is_empty() => {}
             '{' => {
                 self.open_braces.push(false);
                 self.sign('{');
             }
             '}' if self.open_braces.pop()? => self.open_texts -= 1,
+            '&' if self.within_system => {}
             '−' | '–' => self.sign('-'),
             '×' | '·' | '⋅' => self.sign('*'),
             '÷' | '⁄' => self.sign('/'),
@@ -182,7 +186,7 @@ impl<'a> Lexer<'a> {
             }
         }
         let run = self.take_while(|c| c.is_ascii_alphabetic());
-        let ends_here = self.rest.trim_matches(['$', ' ', '}', '.']).is_empty();
+        let ends_here = self.rest.trim_start_matches(['$', ' ', '}', '.']).is_empty();
         let follows_word = matches!(self.tokens.last(), Some(Token::Word(_)));
         let follows_number =
             matches!(self.tokens.last(), Some(Token::Number(_) | Token::Sign('}')));
@@ -198,6 +202,10 @@ impl<'a> Lexer<'a> {
         } else if let Some(factors) = run.strip_suffix("sqrt") {
             self.tokens.extend(factors.chars().map(Token::Letter));
             self.sign('√');
+        } else if let Some(function @ Token::Function(_)) =
+            run.strip_suffix('x').and_then(vocabulary::name)
+        {
+            self.tokens.extend([function, Token::Letter('x')]);
         } else if run == "U"
             && matches!(self.tokens.last(), Some(Token::Sign(')' | ']')))
             && !ends_here
@@ -219,6 +227,13 @@ impl<'a> Lexer<'a> {
                 let symbol = self.rest.chars().next()?;
                 self.rest = &self.rest[symbol.len_utf8()..];
                 match symbol {
+                    '\\' if self.within_system => {
+                        if !self.rest.trim_start().starts_with("\\end")
+                            && self.tokens.last() != Some(&Token::Sign(','))
+                        {
+                            self.sign(',');
+                        }
+                    }
                     '\\' => self.tokens.push(Token::NewRow),
                     '{' => self.sign('⦃'),
                     '}' => self.sign('⦄'),
@@ -231,6 +246,14 @@ impl<'a> Lexer<'a> {
             "mathbb" => {
                 self.rest = strip_any(self.rest.trim_start(), &["{R}", "R"])?;
                 self.sign('ℝ');
+            }
+            // Over `AB` it marks a segment. Over `z` it would change the value.
+            "overline" => {
+                let points = self.braced()?;
+                if points.len() < 2 || !points.bytes().all(|point| point.is_ascii_uppercase()) {
+                    return None;
+                }
+                self.tokens.extend(points.chars().map(Token::Letter));
             }
             "phantom" | "hspace" => _ = self.braced()?,
             _ if vocabulary::TEXT.contains(&name) => {
@@ -251,6 +274,10 @@ impl<'a> Lexer<'a> {
 
     fn environment(&mut self, begins: bool) -> Option<()> {
         match self.braced()? {
+            "cases" | "aligned" => {
+                self.within_system = begins;
+                return Some(());
+            }
             "array" if begins => _ = self.braced()?,
             "array" | "matrix" | "pmatrix" | "bmatrix" | "smallmatrix" => {}
             _ => return None,

@@ -4,6 +4,7 @@ mod arithmetic;
 mod lexer;
 mod literal;
 mod parser;
+mod preamble;
 mod primary;
 mod signs;
 mod vocabulary;

@@ -20,12 +20,22 @@ pub(super) struct Parser {
 
 impl Parser {
     pub(super) fn new(mut tokens: Vec<Token>) -> Self {
+        // A box around a sentence, as in `\boxed{\text{Answer: } 5}`, groups nothing.
+        if let [Token::Sign('{'), Token::Word(_), .., Token::Sign('}')] = &tokens[..]
+            && tokens.iter().filter(|token| **token == Token::Sign('{')).count() == 1
+        {
+            tokens.pop();
+            tokens.remove(0);
+        }
         tokens.reverse();
         Self { tokens, depth: 0, within_bars: false }
     }
 
     pub(super) fn whole(mut self) -> Option<Node> {
-        let tree = Kind::List.joining(self.items()?);
+        self.skip_lead_in();
+        let letter = self.option_letter();
+        let value = Kind::List.joining(self.items()?);
+        let tree = Kind::Choice.joining(letter.into_iter().chain([value]).collect());
         self.tokens.is_empty().then_some(tree)
     }
 
@@ -163,10 +173,12 @@ impl Parser {
             return None;
         }
         let text = std::iter::from_fn(|| self.word()).collect::<Vec<_>>().join(" ").to_lowercase();
+        let article = ["a ", "an ", "the "].iter().find(|article| text.starts_with(**article));
+        let text = text[article.map_or(0, |article| article.len())..].to_owned();
         Some(match text.as_str() {
             "" => return None,
             "all real numbers" | "all reals" => super::primary::reals(),
-            "no solution" | "no solutions" | "empty set" | "the empty set" => Kind::Set.leaf(),
+            "no solution" | "no solutions" | "empty set" => Kind::Set.leaf(),
             _ => vocabulary::small_number(&text).map_or(Kind::Text(text).leaf(), Node::integer),
         })
     }
@@ -184,7 +196,8 @@ impl Parser {
         let (mut unit, mut power) = (String::new(), String::new());
         for count in 0.. {
             let Some(word) = self.word() else { break };
-            if count == MAX_UNIT_WORDS || vocabulary::is_qualifier(&word) {
+            let is_variable = matches!(&*word, "x" | "y" | "z" | "n");
+            if count == MAX_UNIT_WORDS || is_variable || vocabulary::is_qualifier(&word) {
                 return None;
             }
             match (vocabulary::magnitude(&word), vocabulary::known_unit(&word).unwrap_or(&word)) {

@@ -11,6 +11,7 @@ pub(super) const STYLING: &[&str] = &[
     "left", "right", "big", "Big", "bigg", "Bigg", "bigl", "bigr", "Bigl", "Bigr", "biggl", "biggr",
     "middle", "displaystyle", "textstyle", "quad", "qquad", "mathbf", "boldsymbol", "bm", "mathit",
     "rm", "bf", "boxed", "fbox", "operatorname", "allowbreak", "textdollar", "pounds", "euro",
+    "angle",
 ];
 
 /// Commands whose argument is words.
