@@ -1,16 +1,8 @@
 //! Bounds the memory that SQLite takes.
 
-#![allow(unsafe_code, reason = "rusqlite does not wrap these settings")]
+#![allow(unsafe_code, reason = "rusqlite does not wrap the heap limit")]
 
 use rusqlite::ffi;
-
-/// A sort cannot be stopped part way, so a large one must go to a temporary file in short runs.
-pub(super) fn sort_in_small_runs() {
-    const PAGES_PER_RUN: std::ffi::c_uint = 32;
-    // SAFETY: the option takes one unsigned integer, and no other thread is in SQLite. Once SQLite
-    // has started, the call is refused and does nothing.
-    unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_PMASZ, PAGES_PER_RUN) };
-}
 
 /// While it lives, an allocation past the limit fails, and with it the query.
 pub(super) struct HeapLimit;

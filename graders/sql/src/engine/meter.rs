@@ -14,7 +14,7 @@ const CHECK_PRICE: u64 = if cfg!(target_arch = "wasm32") { 100 } else { 3_000 };
 
 thread_local! {
     /// The value of [`sqlite_work`] at which the query must stop. Other work brings it closer.
-    static DEADLINE: Cell<u64> = const { Cell::new(0) };
+    static DEADLINE: Cell<u64> = const { Cell::new(u64::MAX) };
 }
 
 #[cfg(not(target_arch = "wasm32"))]
@@ -24,6 +24,11 @@ fn sqlite_work() -> u64 {
 
 pub(super) fn start(budget: u64) {
     DEADLINE.set(sqlite_work().saturating_add(budget));
+}
+
+/// Lifts the budget, and gives what was left of it.
+pub(super) fn stop() -> u64 {
+    DEADLINE.replace(u64::MAX).saturating_sub(sqlite_work())
 }
 
 pub(super) fn charge(work: u64) {

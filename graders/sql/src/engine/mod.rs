@@ -4,6 +4,7 @@ mod costly;
 mod fault;
 mod heap;
 mod meter;
+mod startup;
 
 use gradebox_sdk::{Files, Result};
 use rusqlite::config::DbConfig;
@@ -51,7 +52,7 @@ impl Database {
         if let Some(versions @ [2, 2]) = image.get_mut(18..20) {
             versions.fill(1);
         }
-        heap::sort_in_small_runs();
+        startup::configure();
         // With `memdb`, temporary files count towards the heap limit.
         let mut connection =
             Connection::open_with_flags_and_vfs(":memory:", OpenFlags::default(), "memdb")?;
@@ -81,9 +82,10 @@ impl Database {
             return Err(Fault::NotAQuery);
         }
         meter::start(max_work);
-        match self.run(sql) {
-            _ if meter::is_spent() => Err(Fault::TooMuchWork),
-            result => Ok((result?, max_work - meter::left())),
+        let result = self.run(sql);
+        match meter::stop() {
+            0 => Err(Fault::TooMuchWork),
+            left => Ok((result?, max_work - left)),
         }
     }
 
@@ -91,12 +93,7 @@ impl Database {
         let mut statement = {
             let _heap = HeapLimit::above_current_use(PLANNING_HEAP);
             self.limit_values_to(INSTRUCTION_BYTES)?;
-            let before = meter::left();
             let instructions = self.count_instructions(sql)?;
-            // Parts of planning cannot be stopped, and it is about to be done again.
-            if meter::left() < before / 2 {
-                return Err(Fault::TooMuchWork);
-            }
             let statement = self.connection.prepare(sql)?;
             self.limit_values_to(INSTRUCTION_BYTES / instructions.max(1))?;
             statement

@@ -5,8 +5,8 @@
 /// What `'now'` means: 2025-01-01 00:00:00 UTC.
 const NOW_IN_MILLISECONDS: i64 = 1_735_689_600_000;
 
-/// The fuel that a basic block of SQLite takes on average, with its hook.
-const BLOCK_PRICE: u64 = 35;
+/// The fuel that a basic block of SQLite takes, with its hook. Most take a little less.
+const BLOCK_PRICE: u64 = 38;
 
 // Defined in meter.h.
 unsafe extern "C" {
