@@ -9,6 +9,9 @@ const MAX_DEPTH: usize = 128;
 /// Keeps the largest tree well within a grader's default memory.
 const MAX_VALUES: usize = 1_000_000;
 
+/// Past this, sorting by integers first saves most of the fuel that comparing keys would take.
+const MANY_MEMBERS: usize = 64;
+
 /// Why a text is not usable JSON.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ParseError {
@@ -36,16 +39,18 @@ pub enum Fault {
 impl Value {
     /// Reads a text that holds one value and nothing else.
     pub fn parse(text: &str) -> Result<Self, ParseError> {
-        let mut parser = Parser { text, at: 0, values: 0 };
+        let mut parser = Parser { text, at: 0, values: 0, builds: true };
         let value = parser.value(0)?;
         parser.skip_space();
         if parser.at == text.len() { Ok(value) } else { parser.expected("the end") }
     }
 
-    /// Reads the value that `text` starts with, and says where it ends.
-    pub fn parse_start(text: &str) -> Result<(Self, usize), ParseError> {
-        let mut parser = Parser { text, at: 0, values: 0 };
-        Ok((parser.value(0)?, parser.at))
+    /// The length of the value that `text` starts with. This is much cheaper than parsing it, and
+    /// finds every fault but a conflicting key.
+    pub fn measure(text: &str) -> Result<usize, ParseError> {
+        let mut parser = Parser { text, at: 0, values: 0, builds: false };
+        parser.value(0)?;
+        Ok(parser.at)
     }
 }
 
@@ -53,6 +58,8 @@ struct Parser<'a> {
     text: &'a str,
     at: usize,
     values: usize,
+    /// If not, only the syntax is checked, and the values are placeholders.
+    builds: bool,
 }
 
 impl<'a> Parser<'a> {
@@ -85,13 +92,17 @@ impl<'a> Parser<'a> {
         item: impl Fn(&mut Self) -> Result<T, ParseError>,
     ) -> Result<Vec<T>, ParseError> {
         let mut items = Vec::new();
+        let mut is_first = true;
         self.at += 1;
         self.skip_space();
         while !self.eat(close) {
-            if !items.is_empty() && !self.eat(b',') {
+            if !std::mem::take(&mut is_first) && !self.eat(b',') {
                 return self.expected(after_item);
             }
-            items.push(item(self)?);
+            let item = item(self)?;
+            if self.builds {
+                items.push(item);
+            }
             self.skip_space();
         }
         Ok(items)
@@ -104,6 +115,9 @@ impl<'a> Parser<'a> {
             parser.skip_space();
             if parser.eat(b':') { Ok((key, parser.value(depth)?)) } else { parser.expected("`:`") }
         })?;
+        if members.len() > MANY_MEMBERS {
+            members.sort_by_cached_key(|(key, _)| leading_bytes(key));
+        }
         members.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         members.dedup();
         if members.windows(2).any(|pair| pair[0].0 == pair[1].0) {
@@ -118,7 +132,10 @@ impl<'a> Parser<'a> {
         }
         let mut text = String::new();
         loop {
-            text.push_str(self.take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' ')));
+            let plain = self.take_while(|byte| !matches!(byte, b'"' | b'\\' | ..b' '));
+            if self.builds {
+                text.push_str(plain);
+            }
             if self.eat(b'"') {
                 return Ok(text.into());
             }
@@ -170,7 +187,11 @@ impl<'a> Parser<'a> {
             self.digits()?;
             exponent = self.text[start..self.at].parse().or(self.fail(Fault::HugeExponent))?;
         }
-        Ok(Number::new(negative, whole, fraction, exponent))
+        Ok(if self.builds {
+            Number::new(negative, whole, fraction, exponent)
+        } else {
+            Number::default()
+        })
     }
 
     fn digits(&mut self) -> Result<&'a str, ParseError> {
@@ -217,6 +238,11 @@ impl<'a> Parser<'a> {
     fn fail<T>(&self, fault: Fault) -> Result<T, ParseError> {
         Err(ParseError { fault, at: self.at })
     }
+}
+
+/// The first eight bytes of `key`, as a number that sorts as they do.
+fn leading_bytes(key: &str) -> u64 {
+    key.bytes().chain(std::iter::repeat(0)).take(8).fold(0, |all, byte| all << 8 | u64::from(byte))
 }
 
 impl fmt::Display for ParseError {

@@ -69,6 +69,16 @@ fn what_is_not_json_is_refused() {
 }
 
 #[test]
+fn large_objects_are_sorted_too() {
+    let keys: Vec<_> = (0..200).map(|n| format!("{}{n}", "é".repeat(n % 7))).collect();
+    let members: Vec<_> = keys.iter().map(|key| format!("\"{key}\": 0")).collect();
+    let text = format!("{{{}}}", members.join(","));
+    let object = json(&text);
+    assert!(keys.iter().all(|key| object.get(key).is_some()));
+    assert_eq!(Value::measure(&format!("{text} and more")), Ok(text.len()));
+}
+
+#[test]
 fn differences_name_their_place() {
     for (expected, actual, remark) in [
         (r#"{"a/b": [1, 2]}"#, r#"{"a/b": [1, 3]}"#, "at /a~1b/1: expected 2, got 3"),

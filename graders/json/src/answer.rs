@@ -5,7 +5,7 @@ use std::ops::Range;
 use gradebox_extract::text::{is_one_of, tail, words};
 use gradebox_extract::wording::{Link, link};
 use gradebox_extract::{Reply, layers};
-use gradebox_json_value::Value;
+use gradebox_json_value::{ParseError, Value};
 
 use crate::scan::{Candidate, Candidates, Rank};
 
@@ -42,8 +42,17 @@ pub(crate) fn find(output: &str, bare: bool) -> Result<Answer, String> {
 
 fn whole(reply: &Reply) -> Result<Answer, String> {
     let text = reply.text().trim_start_matches('\u{feff}').trim();
-    let value = Value::parse(text).map_err(|error| format!("the reply is not JSON: {error}"))?;
-    Ok(Answer { span: reply.span(text), value: Ok(value) })
+    match Value::measure(text) {
+        Ok(length) if length == text.len() => {
+            Ok(Answer { span: reply.span(text), value: Value::parse(text).map_err(invalid) })
+        }
+        Ok(_) => Err("the reply is not JSON alone: more follows it".into()),
+        Err(error) => Err(format!("the reply is not JSON: {error}")),
+    }
+}
+
+fn invalid(error: ParseError) -> String {
+    format!("the JSON is not valid: {error}")
 }
 
 fn embedded(output: &str, reply: &Reply) -> Option<Answer> {
@@ -61,7 +70,7 @@ fn embedded(output: &str, reply: &Reply) -> Option<Answer> {
         Some(error) => Err(error),
         None => Value::parse(&output[candidate.json.clone()]),
     };
-    let mut value = read(chosen).map_err(|error| format!("the JSON is not valid: {error}"));
+    let mut value = read(chosen).map_err(invalid);
     let is_alternative = |other: &&Candidate| {
         let gap = text.get(other.end..chosen.start).or_else(|| text.get(chosen.end..other.start));
         gap.is_some_and(|gap| gap.len() <= LEAD && link(gap.trim()) == Some(Link::Or))

@@ -87,8 +87,8 @@ fn fenced(output: &str, start: usize) -> Option<Candidate> {
         return None;
     }
     let body = body.strip_prefix("5\n").filter(|_| !label.is_empty()).unwrap_or(body).trim_start();
-    let (read, fault) = match Value::parse_start(body) {
-        Ok((_, length)) => {
+    let (read, fault) = match Value::measure(body) {
+        Ok(length) => {
             let after = body[length..].trim_start();
             let is_alone = after.is_empty() || after.starts_with(FENCE);
             let trailing = ParseError { fault: Fault::Expected("the end"), at: length };
@@ -107,9 +107,9 @@ fn fenced(output: &str, start: usize) -> Option<Candidate> {
 /// The object or array that opens at `start`, or else where to go on looking.
 fn inline(output: &str, start: usize) -> Result<(Rank, Candidate), usize> {
     let text = &output[start..];
-    let (rank, length, fault) = match Value::parse_start(text) {
-        Ok((value, length)) if is_incidental(&value) => (Rank::Incidental, length, None),
-        Ok((_, length)) => (Rank::Inline, length, None),
+    let (rank, length, fault) = match Value::measure(text) {
+        Ok(length) if is_incidental(&text[..length]) => (Rank::Incidental, length, None),
+        Ok(length) => (Rank::Inline, length, None),
         Err(error) if is_attempt(text, error) => {
             (Rank::Inline, extent(text).max(error.at), Some(error))
         }
@@ -119,12 +119,9 @@ fn inline(output: &str, start: usize) -> Result<(Rank, Candidate), usize> {
     Ok((rank, Candidate { json: start..end, start, end, fault }))
 }
 
-fn is_incidental(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => matches!(**items, [] | [Value::Number(_)]),
-        Value::Object(object) => object.members().is_empty(),
-        _ => false,
-    }
+/// Whether a valid object or array holds nothing, or just one whole number.
+fn is_incidental(json: &str) -> bool {
+    json[1..json.len() - 1].trim_ascii().bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// Whether `text` was meant as JSON, unlike `[see below]`, `[0, 1)` or `{name}`.

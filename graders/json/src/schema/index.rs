@@ -159,7 +159,9 @@ fn draft_of(schema: &Value) -> Result<Option<Draft>> {
         Some("draft-06/schema" | "draft-07/schema") => Draft::SixOrSeven,
         Some("draft/2019-09/schema" | "draft/2020-12/schema" | "schema") => Draft::Modern,
         _ => {
-            return Err(format!("`$schema` is {}, which is no known draft", declared.quote()).into());
+            return Err(
+                format!("`$schema` is {}, which is no known draft", declared.quote()).into()
+            );
         }
     }))
 }
