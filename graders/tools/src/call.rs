@@ -74,6 +74,11 @@ impl Call {
         })
     }
 
+    /// Whether parsing the arguments once more, just to word a reason, would waste much fuel.
+    pub(crate) fn is_huge(&self) -> bool {
+        self.arguments.len() > 1 << 20
+    }
+
     pub(crate) fn short_name(&self) -> &str {
         head(&self.name, 64)
     }

@@ -66,6 +66,9 @@ impl<'a> Tally<'a> {
         let name = &action.name;
         let near = self.extra.iter().find(|extra| !extra.repeated && extra.call.name == *name);
         if let Some(&Extra { call, .. }) = near {
+            if call.is_huge() {
+                return (format!("called {name} with wrong arguments: {call}"), Some(call));
+            }
             let how = match (call.arguments(), &action.arguments) {
                 (Err(error), _) => Some(format!("they are not JSON: {error}")),
                 (Ok(given), Some(wanted)) => difference(wanted, &given, ExtraKeys::Differ),
