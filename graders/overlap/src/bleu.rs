@@ -1,7 +1,7 @@
 //! Sentence BLEU: mixed case, 13a tokens, exponential smoothing and effective order.
 
 use crate::ngrams::Ngrams;
-use crate::tokens::{Vocabulary, split};
+use crate::tokens::{Vocabulary, hashed, split};
 
 const LONGEST_NGRAM: usize = 4;
 
@@ -9,8 +9,9 @@ pub(crate) fn score(answer: &str, references: &[String]) -> f64 {
     let answer = space_out(answer);
     let references: Vec<_> = references.iter().map(|text| space_out(text)).collect();
     let mut vocabulary = Vocabulary::new();
-    let answer = vocabulary.number(split(&answer));
-    let references: Vec<_> = references.iter().map(|text| vocabulary.number(split(text))).collect();
+    let answer = vocabulary.number(split(&answer).map(hashed));
+    let references: Vec<_> =
+        references.iter().map(|text| vocabulary.number(split(text).map(hashed))).collect();
 
     let orders = answer.len().min(LONGEST_NGRAM);
     let mut precisions = 1.0;
@@ -52,33 +53,25 @@ pub(crate) fn space_out(text: &str) -> String {
     if text.contains(['<', '\n', '&']) {
         plain = MARKUP.iter().fold(plain, |text, (from, to)| text.replace(from, to));
     }
-    let mut spaced = String::with_capacity(2 * plain.len());
-    for c in plain.chars() {
-        if c.is_ascii_punctuation() && !matches!(c, '\'' | '-' | '.' | ',') {
-            spaced.extend([' ', c, ' ']);
-        } else {
-            spaced.push(c);
-        }
-    }
-    let is_stop = |c| matches!(c, '.' | ',');
-    let spaced =
-        pairs(&spaced, |a, b| (!a.is_ascii_digit() && is_stop(b)).then_some([a, ' ', b, ' ']));
-    let spaced =
-        pairs(&spaced, |a, b| (is_stop(a) && !b.is_ascii_digit()).then_some([' ', a, ' ', b]));
-    pairs(&spaced, |a, b| (a.is_ascii_digit() && b == '-').then_some([a, ' ', b, ' ']))
+    let is_stop = |byte| matches!(byte, b'.' | b',');
+    let is_symbol = |byte: u8| byte.is_ascii_punctuation() && !b"'-.,".contains(&byte);
+    let spaced = set_apart(&plain, |[a]| is_symbol(a), 0);
+    let spaced = set_apart(&spaced, |[a, b]| is_stop(b) && !a.is_ascii_digit(), 1);
+    let spaced = set_apart(&spaced, |[a, b]| is_stop(a) && !b.is_ascii_digit(), 0);
+    set_apart(&spaced, |[a, b]| b == b'-' && a.is_ascii_digit(), 1)
 }
 
-/// Rewrites pairs of characters. They do not overlap, which decides how `...5` is split.
-fn pairs(text: &str, rewrite: impl Fn(char, char) -> Option<[char; 4]>) -> String {
-    let mut rewritten = String::with_capacity(text.len() + 16);
-    let mut chars = text.chars().peekable();
-    while let Some(c) = chars.next() {
-        if let Some(spaced) = chars.peek().and_then(|&next| rewrite(c, next)) {
-            rewritten.extend(spaced);
-            chars.next();
-        } else {
-            rewritten.push(c);
+/// Puts spaces around the ASCII byte at `mark` in each run that fits. Runs do not overlap, which
+/// decides how `...5` is split.
+fn set_apart<const N: usize>(text: &str, fits: impl Fn([u8; N]) -> bool, mark: usize) -> String {
+    let mut spaced = String::with_capacity(text.len() + 32);
+    let (mut copied, mut free) = (0, 0);
+    for (start, run) in text.as_bytes().array_windows().enumerate() {
+        if fits(*run) && start >= free {
+            let at = start + mark;
+            spaced.extend([&text[copied..at], " ", &text[at..=at], " "]);
+            (copied, free) = (at + 1, start + N);
         }
     }
-    rewritten
+    spaced + &text[copied..]
 }

@@ -21,7 +21,7 @@ impl Ngrams {
     /// Counts matches, each n-gram as often as the one reference that has most of it allows.
     pub(crate) fn matches(&self, references: &[Self]) -> usize {
         // Each match is named by its place in `self`, so two references cannot both count it.
-        let mut places = Vec::new();
+        let mut places = Vec::with_capacity(references.iter().map(Self::len).sum());
         for run in references.iter().flat_map(|reference| reference.0.chunk_by(u128::eq)) {
             let first = self.0.partition_point(|gram| *gram < run[0]);
             places

@@ -12,7 +12,7 @@ pub(crate) enum Unit {
 
 /// `None` if the answer is too long to align.
 pub(crate) fn score(unit: Unit, stem: bool, answer: &str, references: &[String]) -> Option<f64> {
-    let any_script = references.iter().all(|text| is_mostly_beyond_ascii(text));
+    let any_script = references.iter().all(|text| is_mostly_not_latin(text));
     let mut vocabulary = Vocabulary::new();
     let mut read = |text: &str| {
         let text = space_out(text, any_script);
@@ -44,8 +44,11 @@ fn best(references: &[Vec<u32>], mut overlap: impl FnMut(&[u32]) -> Overlap) -> 
 }
 
 /// ROUGE's usual words are of `a-z0-9` alone, which would leave nothing of such a text.
-fn is_mostly_beyond_ascii(text: &str) -> bool {
-    let others = text.chars().filter(|c| !c.is_ascii() && c.is_alphabetic()).count();
+fn is_mostly_not_latin(text: &str) -> bool {
+    let others = text
+        .chars()
+        .filter(|c| matches!(c, '\u{370}'..'\u{1e00}' | '\u{1f00}'..) && c.is_alphabetic())
+        .count();
     others > text.bytes().filter(u8::is_ascii_alphabetic).count()
 }
 

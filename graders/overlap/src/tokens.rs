@@ -12,6 +12,11 @@ pub(crate) fn split(text: &str) -> impl Iterator<Item = &str> {
     text.split(is_space).filter(|word| !word.is_empty())
 }
 
+/// A word behind its hash, which settles most comparisons at once.
+pub(crate) fn hashed(word: &str) -> (u32, &str) {
+    (word.bytes().fold(0, |hash: u32, byte| hash.wrapping_mul(31) ^ u32::from(byte)), word)
+}
+
 /// Numbers the distinct tokens from 0.
 pub(crate) struct Vocabulary<T>(BTreeMap<T, u32>);
 
