@@ -37,10 +37,20 @@ fn grade(_: &NoConfig, sample: &Sample) -> Result<Verdict> {
     };
 
     let (expected, given) = (excerpt(&key.source), excerpt(&claim.value));
+    // "Simplify $\sqrt8$" is equal to its own answer, and copying it is no work.
+    let restates = || {
+        let bare = |text: &str| text.replace([' ', '$'], "").trim_end_matches('.').to_owned();
+        reply.statements().is_empty()
+            && bare(&claim.value) != bare(&key.source)
+            && sample.input.text().contains(claim.text)
+    };
     let verdict = match claim.stance {
         Stance::Hedged => Verdict::fail(format!("does not commit to one answer: {given}")),
         Stance::Denied => Verdict::fail(format!("only rules out {given}")),
         Stance::Asserted => match compare::formulas(&key, &Formula::new(&claim.value)) {
+            Outcome::Equal if restates() => {
+                Verdict::fail(format!("only restates the question: {given}"))
+            }
             Outcome::Equal => Verdict::pass(format!("{given} equals the expected {expected}")),
             Outcome::Different => Verdict::fail(format!("expected {expected}, got {given}")),
             Outcome::Unreadable => Verdict::fail(format!(

@@ -336,3 +336,17 @@ fn equality_is_reflexive_and_symmetric_on_jumbles() {
         assert_eq!(compare::formulas(a, b), compare::formulas(b, a), "{} {}", a.source, b.source);
     }
 }
+
+#[test]
+fn an_unmarked_piece_of_the_question_is_no_answer() {
+    let question = r"Simplify $\sqrt{8}$, which is near $2\sqrt2$.";
+    for (output, passes) in [
+        (r"We must find $\sqrt{8}$.", false),
+        (r"$2\sqrt2$", true),
+        (r"$2\sqrt{2}$", true),
+        (r"\boxed{\sqrt{8}}", true),
+    ] {
+        let sample = Sample::new(output).with_input(question).with_expected(r"2\sqrt2");
+        assert_eq!(grade(&NoConfig {}, &sample).unwrap().passed(), passes, "{output}");
+    }
+}

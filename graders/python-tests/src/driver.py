@@ -105,12 +105,22 @@ def runner_of(tree: ast.Module, source: str) -> list[str]:
     """The functions of a test that have to be called, if its asserts are not at the top level."""
     if "assert" not in source:
         raise ValueError(f"a test has no `assert`: {source!r:.100}")
+    for node in ast.walk(tree):
+        is_test = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith(
+            ("test", "check")
+        )
+        if is_test and (isinstance(node, ast.AsyncFunctionDef) or is_method(node, tree)):
+            raise ValueError("a test that is `async` or in a class would not be run")
     names = [node.name for node in tree.body if isinstance(node, ast.FunctionDef)]
     runners = ["check"] if "check" in names else [name for name in names if name.startswith("test")]
     inert = ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom | ast.Assign
     if not runners and all(isinstance(node, inert) for node in tree.body):
         raise ValueError(f"nothing would run the asserts of this test: {source!r:.100}")
     return runners
+
+
+def is_method(function: ast.AST, tree: ast.Module) -> bool:
+    return any(isinstance(node, ast.ClassDef) and function in node.body for node in tree.body)
 
 
 def names_needed(trees: list[ast.Module], scope: Scope, entry_point: str | None) -> list[str]:

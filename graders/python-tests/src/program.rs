@@ -3,6 +3,9 @@
 use gradebox_sdk::Json;
 use serde_json::Value;
 
+/// A bound on the work of looking for helpers: in blocks, and in definitions in each.
+const MOST_HELPERS: usize = 8;
+
 /// The part of the input that is Python, if any is.
 #[derive(Default)]
 pub(crate) struct Prompt {
@@ -72,16 +75,38 @@ pub(crate) fn code(reply: &str, entry_point: Option<&str>) -> String {
         })
     };
     match defines(entry_point).or_else(|| defines(None)).or(blocks.len().checked_sub(1)) {
-        Some(index) => blocks.swap_remove(index),
+        Some(index) => {
+            let main = blocks.swap_remove(index);
+            let is_helper = |block: &&String| {
+                only_defines(block)
+                    && definitions(block).all(|(_, name)| !main.contains(&format!("def {name}(")))
+            };
+            let helpers = blocks[..index]
+                .iter()
+                .take(MOST_HELPERS)
+                .filter(is_helper)
+                .filter(|_| !starts_indented(&main));
+            helpers.chain([&main]).map(String::as_str).collect()
+        }
         None => reply,
     }
 }
 
-/// The fenced blocks that may be Python. The last need not be closed.
+/// Whether a block has only imports and definitions at its top level, so that it cannot be an example.
+fn only_defines(block: &str) -> bool {
+    let starts = [" ", "\t", "#", "@", ")", "def ", "class ", "import ", "from "];
+    !starts_indented(block)
+        && block
+            .lines()
+            .all(|line| line.is_empty() || starts.iter().any(|start| line.starts_with(start)))
+        && definitions(block).nth(MOST_HELPERS).is_none()
+}
+
+/// The fenced blocks that are marked as Python, or else those with no mark. The last need not be closed.
 fn blocks(text: &str) -> Vec<String> {
     // Enough for any reply, and a bound on the memory that a flood of fences takes.
     const MOST: usize = 1000;
-    let (mut blocks, mut lines) = (Vec::new(), text.lines());
+    let (mut blocks, mut lines) = (Vec::<(bool, String)>::new(), text.lines());
     while let Some(fence) =
         lines.find(|line| line.trim_start().starts_with("```")).filter(|_| blocks.len() < MOST)
     {
@@ -91,10 +116,16 @@ fn blocks(text: &str) -> Vec<String> {
             body.flat_map(|line| [line.strip_prefix(indent).unwrap_or(line), "\n"]).collect();
         let language = fence.trim().trim_start_matches('`').trim().to_lowercase();
         if ["", "py", "python", "python3"].contains(&&*language) && !body.trim().is_empty() {
-            blocks.push(body);
+            blocks.push((!language.is_empty(), body));
         }
     }
+    // Beside marked code, a bare block is an example of input or output.
+    let any_marked = blocks.iter().any(|(is_marked, _)| *is_marked);
     blocks
+        .into_iter()
+        .filter(|(is_marked, _)| *is_marked == any_marked)
+        .map(|(_, body)| body)
+        .collect()
 }
 
 /// Where each top-level function or class starts, and its name.

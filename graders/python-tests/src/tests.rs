@@ -69,3 +69,10 @@ fn reasoning_is_no_indentation() {
         assert_eq!(after_reasoning(output, &Reply::new(output)), after);
     }
 }
+
+#[test]
+fn helpers_in_earlier_blocks_are_kept_and_examples_are_not() {
+    let reply = "```py\nimport os\ndef g(): ...\n```\n```py\nprint(g())\n```\n```py\ndef f(): 0\n```\n```py\ndef f(): g()\n```";
+    assert_eq!(program::code(reply, Some("f")), "import os\ndef g(): ...\ndef f(): g()\n");
+    assert_eq!(program::code("```python\nprint(3)\n```\nOutput:\n```\n3\n```", None), "print(3)\n");
+}
