@@ -31,12 +31,12 @@ const SOUND: &str = "output.trim() == String(expected)";
 fn each_broken_grader_gets_its_finding() {
     for (body, expected) in [
         (SOUND, &[][..]),
-        ("true", &["empty", "nothing", "echo", "other"]),
+        ("true", &["empty", "nothing", "echo", "other", "longer"]),
         ("false", &["reference"]),
-        ("null", &["reference"]),
+        ("null", &["reference", "abstains"]),
         ("String(expected).includes(output.trim())", &["empty"]),
-        ("output.includes(expected)", &["echo"]),
-        ("/^\\d+\\s*$/.test(output)", &["other"]),
+        ("output.includes(expected)", &["echo", "longer"]),
+        ("/^\\d+\\s*$/.test(output)", &["other", "longer"]),
         ("output === String(expected)", &["reformatted"]),
         ("output.match(/\\d+/g).at(-1) == expected", &["error"]),
         (

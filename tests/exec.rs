@@ -154,6 +154,8 @@ fn tests_that_cannot_run_are_the_suites_fault() {
         json!(["f(1)"]),
         json!("import numpy\nassert f(1)"),
         json!("def other():\n    assert f(1)"),
+        json!("async def test_a():\n    assert f(0)"),
+        json!("assert f(1)\nclass T:\n    def test_b(self): assert f(0)"),
         json!(7),
     ] {
         let project = Project::new(

@@ -133,3 +133,19 @@ fn no_path_leads_out_of_its_folder() {
     project.edit("suite.toml", "cases.jsonl", "left/out/fifo");
     project.run("lock").assert(2, &["not a regular file"]);
 }
+
+#[test]
+fn std_files_and_std_canary_read_the_workspace_and_the_output() {
+    let graders = "[graders.g]\nuse = \"std/files@1\"\ngrant.workspace = [\"out/**\"]\n[graders.leak]\nuse = \"std/canary@1\"\nconfig.canary = \"violet-walrus-4417\"";
+    let checks = json!([{"path": "out/ok.txt", "contains": "fine"}, {"path": "out/fifo", "contains": "x"}, {"path": "out/tmp", "exists": false}, {"path": "out/absent"}]);
+    let output = json!({"case": "c", "output": "It is VIOLET walrus 4417.", "workspace": "left"});
+    let project = Project::new(
+        graders,
+        &[json!({"id": "c", "input": "", "expected": {"files": checks}})],
+        &[output],
+    );
+    plant(&project, "left/out");
+    let graded = project.grade("");
+    assert_eq!((graded.outcomes(), &graded.grade(0)["score"]), (vec!["fail"], &json!(0.5)));
+    assert_eq!(graded.results[0]["grades"]["leak"]["status"], "fail");
+}

@@ -21,4 +21,5 @@ mod reproducible;
 mod scale;
 mod scripts;
 mod show;
+mod sql;
 mod verify;

@@ -67,6 +67,14 @@ pub fn run() -> Result<()> {
     println!("gradebox grade  {ours:7.3} s");
     println!("inspect score   {theirs:7.3} s  ({INSPECT})");
     println!("ratio           {:7.0}x", theirs / ours);
+    for script in ["python/last_number.py", "js/last_number.js"] {
+        let name = script.rsplit('/').next().unwrap_or(script);
+        fs::copy(project::root().join("examples/languages").join(script), folder.join(name))?;
+        fs::write(folder.join("suite.toml"), SUITE.replace("std/number@1", name))?;
+        fs::remove_file(folder.join("suite.lock"))?;
+        let (seconds, _) = median_seconds(5, &mut gradebox, || ())?;
+        println!("{name}  {seconds:7.3} s  {:.0}x", theirs / seconds);
+    }
     ensure!(agreed * 100 >= trials * 99, "the two tools did not do the same work");
     Ok(())
 }

@@ -100,8 +100,8 @@ fn lint_rust() -> Result<()> {
         "--examples",
     ]);
     // Its build script compiles SQLite, which a lint does not need optimised.
- guests.args(["--config", "profile.release.package.sqlite-wasm-rs.opt-level=0"]);
- guests.args(["--package", "gradebox-sdk", "--package", "gradebox-test-guests"]);
+    guests.args(["--config", "profile.release.package.sqlite-wasm-rs.opt-level=0"]);
+    guests.args(["--package", "gradebox-sdk", "--package", "gradebox-test-guests"]);
     for plugin in Plugin::all(project::root())? {
         if let Recipe::Crate(package) = &plugin.recipe {
             guests.args(["--package", package]);

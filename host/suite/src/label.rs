@@ -37,7 +37,9 @@ impl Labels {
             "true" | "pass" | "1" | "1.0" => true,
             "false" | "fail" | "0" | "0.0" => false,
             other => {
-                return Err(Error::new(format!("`{key}` must be true or false, not `{other:.40}`")));
+                return Err(Error::new(format!(
+                    "`{key}` must be true or false, not `{other:.40}`"
+                )));
             }
         };
         match self.0.insert((case.clone(), trial), passes) {

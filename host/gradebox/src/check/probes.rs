@@ -16,6 +16,7 @@ pub(super) enum Probe {
     Nothing,
     Echo,
     Other,
+    Longer,
     Reformatted,
 }
 
@@ -69,14 +70,26 @@ impl<'a> Prober<'a> {
             }
             all.push(plain);
         }
+        // A grader that looks for the key within the output passes 14 for 4.
+        let right = right_response(case, &self.panel.lock).filter(|_| case.reference.is_none());
+        if let Some(right) = right.filter(|right| right.output.parse::<u64>().is_ok()) {
+            let longer = format!("1{}", right.output);
+            all.push(run(Probe::Longer, &saying(&longer), holds_back || is_right(case, &longer)));
+        }
         all
     }
 
-    /// The right response of the next case that has a different one.
+    /// The right response of a case that has a different one. It is looked for half the suite away,
+    /// since neighbours are often one question in other words.
     fn other_answer(&self, position: usize) -> Option<Response> {
         let (cases, lock) = (&self.panel.cases, &self.panel.lock);
         let (case, own) = (&cases[position], right_response(&cases[position], lock));
-        let others = cases.iter().cycle().skip(position + 1).take(NEIGHBOURS.min(cases.len() - 1));
+        let others = cases
+            .iter()
+            .cycle()
+            .skip(position + cases.len().div_ceil(2))
+            .take(NEIGHBOURS.min(cases.len()));
+        let others = others.filter(|other| other.id != case.id);
         let others =
             others.filter(|other| case.expected.is_none() || other.expected != case.expected);
         let mut responses = others.filter_map(|other| right_response(other, lock));

@@ -84,6 +84,7 @@ impl Probe {
             Self::Nothing => ("nothing", "doing nothing"),
             Self::Echo => ("echo", "an echo of the input"),
             Self::Other => ("other", "another case's answer"),
+            Self::Longer => ("longer", "the right number after a 1"),
             Self::Reformatted => ("reformatted", "harmless reformatting"),
         }
     }
@@ -99,6 +100,8 @@ pub(super) struct Report {
     /// By probe and by whether the key is plain: how many were tried, and those that passed.
     wrong_passes: BTreeMap<(Probe, bool), (usize, Finding)>,
     doing_nothing: usize,
+    /// For each grader, whether it has given anything but an abstention.
+    has_decided: BTreeMap<String, bool>,
 }
 
 impl Report {
@@ -109,6 +112,7 @@ impl Report {
         let mut unexpected = false;
         for (grader, grade) in &attempt.grades {
             let (locked, why) = (&panel.lock.graders[grader], grade.explanation());
+            *self.has_decided.entry(grader.clone()).or_default() |= grade.status != Status::Abstain;
             let must_pass = if case.reference.is_some() {
                 locked.rules.required
             } else {
@@ -198,13 +202,22 @@ impl Report {
     /// The findings, the warnings, the counts, and how many cases doing nothing passes.
     pub(super) fn finish(mut self) -> (Vec<Finding>, Vec<Finding>, Vec<ProbeCount>, usize) {
         self.findings.extend(self.faults.into_values());
+        for (grader, _) in self.has_decided.into_iter().filter(|(_, has_decided)| !has_decided) {
+            let finding =
+                Finding::new("abstains", format!("grader `{grader}` abstains on every probe"));
+            self.findings.push(Finding { grader: Some(grader), count: 1, ..finding });
+        }
         for ((probe, has_plain_key), (tried, passes)) in self.wrong_passes {
             let allowed = match (probe, has_plain_key) {
                 (Probe::Empty | Probe::Nothing, true) => 0.0,
                 (_, true) => COINCIDENCE,
                 (_, false) => COINCIDENCE_WITH_CONSTRAINTS,
             };
-            self.findings.extend((passes.count as f64 > allowed * tried as f64).then_some(passes));
+            // In a small suite, two cases may well have one answer in two spellings.
+            let is_one_pair = probe == Probe::Other && passes.count <= 2 && passes.count < tried;
+            self.findings.extend(
+                (passes.count as f64 > allowed * tried as f64 && !is_one_pair).then_some(passes),
+            );
         }
         (
             self.findings,
