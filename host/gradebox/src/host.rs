@@ -91,11 +91,6 @@ impl Gradebox {
         Self { listener: Arc::new(listener), ..self }
     }
 
-    /// The allocation in use, which is not always the one asked for.
-    pub fn allocation(&self) -> Allocation {
-        self.sandbox.allocation()
-    }
-
     pub(crate) fn tell(&self, event: Event<'_>) {
         (self.listener)(event);
     }

@@ -1,11 +1,12 @@
 //! Loading one plugin.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use gradebox_sandbox::{
-    self as sandbox, Description, Executor, Origin, Outcome, Plugin, Role, UNNAMED,
+    self as sandbox, Description, Executor, Origin, Outcome, Plugin, Role, Runtime, UNNAMED,
 };
-use gradebox_suite::{Code, Limits, Rules, Script};
+use gradebox_suite::{Code, Limits, Release, Rules, Script};
 
 use crate::{Error, Event, Gradebox, Result};
 
@@ -26,13 +27,6 @@ impl Gradebox {
     /// `source` names the plugin in messages.
     pub(crate) fn load(&self, code: &Code, source: &str, limits: &Limits) -> Result<Ready> {
         let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
-        let refused = |error: sandbox::LoadError| {
-            Error::new(format!("`{source}` {}", error.problem)).help(error.help)
-        };
-        let bytes = |what: &str| {
-            self.tell(Event::Compiling(what));
-            code.component()
-        };
         let origin = match code {
             Code::Released(release) if release.is_runtime() => {
                 return Err(Error::new(format!(
@@ -44,16 +38,13 @@ impl Gradebox {
             Code::Released(_) => Origin::Released,
             Code::Component { .. } => Origin::Stranger,
             Code::Script(script) => {
-                let runtime = self
-                    .sandbox
-                    .runtime(&script.pin.runtime.digest.0, || bytes(&script.runtime.name));
-                let runtime = runtime.map_err(refused)?;
+                let runtime = self.runtime(script.runtime)?;
                 if !script.pin.wheels.is_empty() {
                     self.tell(Event::Importing(source));
                 }
                 let mut outcome = runtime
                     .load(&name, bundle(script), &sandbox_limits(limits))
-                    .map_err(refused)?;
+                    .map_err(|error| refused(source, error))?;
                 let log = outcome.log.clone();
                 outcome.result = outcome.result.map_err(|failure| sandbox::Failure {
                     message: format!("in the top level of `{source}`, {failure}"),
@@ -70,8 +61,8 @@ impl Gradebox {
         };
         let plugin = self
             .sandbox
-            .load(&name, &code.digest().0, origin, || bytes(source))
-            .map_err(refused)?;
+            .load(&name, &code.digest().0, origin, || self.compiling(code, source))
+            .map_err(|error| refused(source, error))?;
         Ok(Ready {
             plugin,
             log: String::new(),
@@ -84,24 +75,31 @@ impl Gradebox {
     /// What runs submissions for a grader with these `rules`, if they grant that.
     pub(crate) fn executor(&self, rules: &Rules) -> Result<Option<Executor>> {
         let Some(exec) = &rules.grant.exec else { return Ok(None) };
-        let (code, name) = (exec.code()?, &exec.runtime.name);
-        let bytes = || {
-            self.tell(Event::Compiling(name));
-            code.component()
-        };
         let limits = sandbox::Limits {
             fuel: exec.fuel,
             memory: exec.memory,
             timeout: rules.limits.timeout(),
         };
-        let executor = self
-            .sandbox
-            .runtime(&exec.runtime.digest.0, bytes)
-            .and_then(|runtime| runtime.executor(&limits));
-        executor
-            .map(Some)
-            .map_err(|error| Error::new(format!("`{name}` {}", error.problem)).help(error.help))
+        let executor = self.runtime(exec.release()?)?.executor(&limits);
+        executor.map(Some).map_err(|error| refused(&exec.runtime.name, error))
     }
+
+    fn runtime(&self, release: &'static Release) -> Result<Runtime> {
+        let code = Code::Released(release);
+        let runtime =
+            self.sandbox.runtime(&code.digest().0, || self.compiling(&code, &release.name));
+        runtime.map_err(|error| refused(&release.name, error))
+    }
+
+    /// The sandbox asks for the bytes only when it has to compile them.
+    fn compiling<'a>(&self, code: &'a Code, name: &str) -> Cow<'a, [u8]> {
+        self.tell(Event::Compiling(name));
+        code.component()
+    }
+}
+
+fn refused(name: &str, error: sandbox::LoadError) -> Error {
+    Error::new(format!("`{name}` {}", error.problem)).help(error.help)
 }
 
 impl Ready {

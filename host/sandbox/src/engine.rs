@@ -82,11 +82,6 @@ impl Sandbox {
             engine,
         })
     }
-
-    /// The allocation in use, which is not always the one asked for.
-    pub fn allocation(&self) -> Allocation {
-        self.allocation
-    }
 }
 
 /// The settings that compiled code depends on.

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::source::{pin_of, released};
-use crate::{Case, Code, Error, Json, Language, Patterns, PluginPin, Result};
+use crate::source::{pin_of, released_runtime};
+use crate::{Case, Error, Json, Language, Patterns, PluginPin, Release, Result};
 
 /// All that a suite says about a grader, apart from which plugin it is. Every part can move a
 /// verdict, so every part is in the revision.
@@ -92,16 +92,9 @@ impl Exec {
         })
     }
 
-    /// The runtime's bytes, if they are the ones that are pinned.
-    pub fn code(&self) -> Result<Code> {
-        let release = released(&self.runtime)?;
-        if !release.is_runtime() || pin_of(release) != self.runtime {
-            return Err(Error::new(format!(
-                "`{}` is pinned to a runtime that gradebox did not release",
-                self.runtime
-            )));
-        }
-        Ok(Code::Released(release))
+    /// The runtime, if it is the one that is pinned.
+    pub fn release(&self) -> Result<&'static Release> {
+        released_runtime(&self.runtime)
     }
 }
 

@@ -134,6 +134,15 @@ pub(crate) fn released(pin: &PluginPin) -> Result<&'static Release> {
     })
 }
 
+/// The runtime that `pin` names, if gradebox released it with that very digest.
+pub(crate) fn released_runtime(pin: &PluginPin) -> Result<&'static Release> {
+    Some(released(pin)?)
+        .filter(|release| release.is_runtime() && pin_of(release) == *pin)
+        .ok_or_else(|| {
+            Error::new(format!("`{pin}` is pinned to a runtime that gradebox did not release"))
+        })
+}
+
 pub(crate) fn pin_of(release: &Release) -> PluginPin {
     let digest = release.digest.parse().expect("a test checks the index");
     PluginPin { name: release.name.clone(), version: release.version.clone(), digest }

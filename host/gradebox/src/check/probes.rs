@@ -57,12 +57,11 @@ impl<'a> Prober<'a> {
                 holds_back || is_right(case, &input) || ends_on_key(case, &input),
             ),
         ];
-        for (probe, response) in [
-            (Probe::Right, right_response(case, &self.panel.lock)),
-            (Probe::Other, self.other_answer(position)),
-        ] {
+        let right = right_response(case, &self.panel.lock);
+        let other = self.other_answer(position, right.as_ref());
+        for (probe, response) in [(Probe::Right, &right), (Probe::Other, &other)] {
             let Some(response) = response else { continue };
-            let plain = run(probe, &response, holds_back && probe == Probe::Other);
+            let plain = run(probe, response, holds_back && probe == Probe::Other);
             for (change, output) in reformattings(&response.output) {
                 let reformatted =
                     run(Probe::Reformatted, &Response { output, ..response.clone() }, false);
@@ -71,7 +70,7 @@ impl<'a> Prober<'a> {
             all.push(plain);
         }
         // A grader that looks for the key within the output passes 14 for 4.
-        let right = right_response(case, &self.panel.lock).filter(|_| case.reference.is_none());
+        let right = right.filter(|_| case.reference.is_none());
         if let Some(right) = right.filter(|right| right.output.parse::<u64>().is_ok()) {
             let longer = format!("1{}", right.output);
             all.push(run(Probe::Longer, &saying(&longer), holds_back || is_right(case, &longer)));
@@ -81,9 +80,9 @@ impl<'a> Prober<'a> {
 
     /// The right response of a case that has a different one. It is looked for half the suite away,
     /// since neighbours are often one question in other words.
-    fn other_answer(&self, position: usize) -> Option<Response> {
+    fn other_answer(&self, position: usize, own: Option<&Response>) -> Option<Response> {
         let (cases, lock) = (&self.panel.cases, &self.panel.lock);
-        let (case, own) = (&cases[position], right_response(&cases[position], lock));
+        let case = &cases[position];
         let others = cases
             .iter()
             .cycle()
@@ -93,7 +92,7 @@ impl<'a> Prober<'a> {
         let others =
             others.filter(|other| case.expected.is_none() || other.expected != case.expected);
         let mut responses = others.filter_map(|other| right_response(other, lock));
-        responses.find(|other| Some(other) != own.as_ref() && !is_right(case, &other.output))
+        responses.find(|other| Some(other) != own && !is_right(case, &other.output))
     }
 }
 

@@ -36,10 +36,11 @@ impl Audition {
         }
         let schema = description.config_schema.as_deref();
         let mut known_keys = schema.and_then(closed_keys);
-        known_keys
-            .iter_mut()
-            .filter(|_| ready.is_script)
-            .for_each(|keys| keys.push("threshold".into()));
+        if ready.is_script
+            && let Some(keys) = &mut known_keys
+        {
+            keys.push("threshold".into());
+        }
         let script_schema = schema
             .filter(|_| ready.is_script)
             .and_then(|schema| serde_json::from_str(schema).ok())

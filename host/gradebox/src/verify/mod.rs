@@ -192,12 +192,6 @@ fn code(run: &Run, grader: &LockedGrader) -> Result<Code> {
         return run.blob(grader.plugin.digest).map(Code::from_bytes);
     };
     let script = Script::restore(grader.plugin.digest, pin, |digest| run.blob(digest))?;
-    if script.pin != *pin {
-        return Err(Error::new(format!(
-            "`{}` is pinned to a runtime that gradebox did not release",
-            pin.runtime
-        )));
-    }
     Ok(Code::Script(Box::new(script)))
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use gradebox_released::Release;
 use serde::{Deserialize, Serialize};
 
-use crate::source::{pin_of, released};
+use crate::source::{pin_of, released, released_runtime};
 use crate::{Blobs, Digest, Error, Folder, PluginPin, Result, standard_plugins};
 
 /// More than this is a project, and belongs in a wheel.
@@ -139,18 +139,13 @@ impl Script {
         pin: &ScriptPin,
         blob: impl Fn(Digest) -> Result<Arc<[u8]>>,
     ) -> Result<Self> {
-        let runtime = released(&pin.runtime)?;
+        let runtime = released_runtime(&pin.runtime)?;
         if runtime.name != pin.language.runtime() {
             return Err(Error::new(format!("`{}` is not the script's runtime", runtime.name)));
         }
         let digests = pin.modules.values().chain(pin.wheels.values()).chain([&digest]);
         let blobs = digests.map(|digest| Ok((*digest, blob(*digest)?))).collect::<Result<_>>()?;
-        Ok(Self {
-            digest,
-            pin: ScriptPin { runtime: pin_of(runtime), ..pin.clone() },
-            runtime,
-            blobs,
-        })
+        Ok(Self { digest, pin: pin.clone(), runtime, blobs })
     }
 }
 
