@@ -1,21 +1,24 @@
 //! A client for a simple repository (PEP 503).
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{LazyLock, OnceLock};
 use std::time::Duration;
 
+use gradebox_net::http;
 use gradebox_suite::{Digest, Error, Result};
 use pep508_rs::PackageName;
 use regex::Regex;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, ResponseExt};
+use reqwest::StatusCode;
+use reqwest::blocking::{Client, Response};
 use url::Url;
 
 const MAX_PAGE: u64 = 64 << 20;
 const MAX_WHEEL: u64 = 128 << 20;
+const MAX_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Index {
     address: String,
-    agent: Agent,
+    /// Made on first use, since a locked suite needs none.
+    client: OnceLock<Result<Client, String>>,
 }
 
 /// One file of a package.
@@ -30,58 +33,44 @@ pub(crate) struct Link {
 
 impl Index {
     pub(crate) fn new(address: &str) -> Self {
-        #[expect(
-            deprecated,
-            reason = "the other provider takes minutes to build, and wheels are checked by hash"
-        )]
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::ring::default_provider()));
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .user_agent(concat!("gradebox/", env!("CARGO_PKG_VERSION")))
-            .timeout_connect(Some(Duration::from_secs(30)))
-            .timeout_global(Some(Duration::from_secs(300)));
-        Self { address: address.trim_end_matches('/').into(), agent: config.build().into() }
+        Self { address: address.trim_end_matches('/').into(), client: OnceLock::new() }
     }
 
     pub(crate) fn links(&self, package: &PackageName) -> Result<Vec<Link>> {
-        let failed = |cause| match cause {
-            ureq::Error::StatusCode(404) => {
-                Error::new(format!("the package index has no package `{package}`"))
-            }
-            cause => unreachable_index(&format!("look up `{package}`"), &cause),
-        };
-        let address = format!("{}/{package}/", self.address);
-        let mut response =
-            self.agent.get(&address).header("Accept", "text/html").call().map_err(failed)?;
-        let asked = Url::parse(&address);
-        let answered = Url::parse(&response.get_uri().to_string()).or(asked);
-        let page =
-            response.body_mut().with_config().limit(MAX_PAGE).read_to_string().map_err(failed)?;
-        Ok(answered.map(|base| links(&page, &base)).unwrap_or_default())
+        let failed = |cause| unreachable_index(&format!("look up `{package}`"), cause);
+        let address = Url::parse(&format!("{}/{package}/", self.address));
+        let address = address.map_err(|_| failed("its address is not valid".into()))?;
+        let response = self.get(address).map_err(failed)?;
+        if response.status() == StatusCode::NOT_FOUND {
+            return Err(Error::new(format!("the package index has no package `{package}`")));
+        }
+        let base = response.url().clone();
+        Ok(links(&String::from_utf8_lossy(&read(response, MAX_PAGE).map_err(failed)?), &base))
     }
 
     pub(crate) fn download(&self, link: &Link) -> Result<Vec<u8>> {
-        let download = || {
-            self.agent
-                .get(link.url.as_str())
-                .call()?
-                .body_mut()
-                .with_config()
-                .limit(MAX_WHEEL)
-                .read_to_vec()
-        };
-        download().map_err(|cause| unreachable_index(&format!("download `{}`", link.file), &cause))
+        let wheel = self.get(link.url.clone()).and_then(|response| read(response, MAX_WHEEL));
+        wheel.map_err(|cause| unreachable_index(&format!("download `{}`", link.file), cause))
+    }
+
+    /// The index's password goes to its own server alone.
+    fn get(&self, mut address: Url) -> Result<Response, String> {
+        let index = Url::parse(&self.address).ok();
+        if let Some(index) = index.filter(|index| index.origin() == address.origin()) {
+            address.set_username(index.username()).ok();
+            address.set_password(index.password()).ok();
+        }
+        let client = self.client.get_or_init(|| http::client(&address).build().map_err(http::cause));
+        let request = client.as_ref()?.get(address).header("Accept", "text/html, */*;q=0.1");
+        request.timeout(MAX_TIME).send().map_err(http::cause)
     }
 }
 
-/// The address is left out, since it may hold a password.
-fn unreachable_index(action: &str, cause: &ureq::Error) -> Error {
-    let cause = match cause {
-        ureq::Error::BadUri(_) => "its address is not valid".into(),
-        cause => cause.to_string(),
-    };
+fn read(response: Response, limit: u64) -> Result<Vec<u8>, String> {
+    http::body(response.error_for_status().map_err(http::cause)?, limit)
+}
+
+fn unreachable_index(action: &str, cause: String) -> Error {
     Error::new(format!("cannot {action} in the package index: {cause}"))
         .help("this needs the network once; `PIP_INDEX_URL` names another index")
 }

@@ -1,0 +1,61 @@
+//! One way to make a client, to read a body, and to say what went wrong.
+
+use std::error::Error;
+use std::io::Read;
+use std::time::Duration;
+
+use reqwest::blocking::{Client, ClientBuilder, Response};
+use url::{Host, Url};
+
+pub(crate) const USER_AGENT: &str = concat!("gradebox/", env!("CARGO_PKG_VERSION"));
+pub(crate) const CONNECT_TIME: Duration = Duration::from_secs(30);
+
+/// A client for `address`. It uses the environment's proxy, unless that is on this machine.
+pub fn client(address: &Url) -> ClientBuilder {
+    choose_cryptography();
+    let builder = Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIME);
+    if is_loopback(address) { builder.no_proxy() } else { builder }
+}
+
+/// The default provider takes minutes to build. A program that has chosen its own keeps it.
+pub(crate) fn choose_cryptography() {
+    rustls::crypto::ring::default_provider().install_default().ok();
+}
+
+/// Whether `address` is on this machine.
+pub fn is_loopback(address: &Url) -> bool {
+    match address.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+/// The whole body, unless it is longer than `limit` bytes.
+pub fn body(response: Response, limit: u64) -> Result<Vec<u8>, String> {
+    let too_long = || format!("the reply is longer than the limit of {} MiB", limit >> 20);
+    if response.content_length().is_some_and(|length| length > limit) {
+        return Err(too_long());
+    }
+    let mut body = Vec::new();
+    let read = response.take(limit + 1).read_to_end(&mut body);
+    read.map_err(|error| format!("the reply was cut short: {}", innermost(&error)))?;
+    if body.len() as u64 > limit { Err(too_long()) } else { Ok(body) }
+}
+
+/// Why a request failed. The address is left out, since it may hold a password.
+pub fn cause(error: reqwest::Error) -> String {
+    match error.status() {
+        Some(status) => format!("the server answered {status}"),
+        None if error.is_timeout() => "the server did not answer in time".into(),
+        None => innermost(&error.without_url()),
+    }
+}
+
+fn innermost(error: &dyn Error) -> String {
+    match error.source() {
+        Some(source) => innermost(source),
+        None => error.to_string().split(" (os error").next().unwrap_or_default().to_owned(),
+    }
+}

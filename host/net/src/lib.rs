@@ -1,0 +1,3 @@
+//! All that gradebox says to a network.
+
+pub mod http;
