@@ -1,3 +1,4 @@
 //! All that gradebox says to a network.
 
+pub mod chat;
 pub mod http;
