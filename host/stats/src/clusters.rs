@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use crate::search;
+
 /// The normal quantile for a two-sided 95% interval.
 pub(crate) const Z: f64 = 1.959_963_984_540_054;
 
@@ -38,7 +40,24 @@ impl Clusters {
     /// Wilson's 95% interval for the pass rate over all trials. The number of trials is replaced by
     /// the number of independent ones that would be as precise, so repeats do not narrow it unduly.
     pub fn interval(&self) -> Option<[f64; 2]> {
-        let trials = Some(self.sum(|trials, _| trials)).filter(|trials| *trials > 0.0)?;
+        Some(wilson(self.rate()?, self.effective_trials(1.0)))
+    }
+
+    /// About how many times as many clusters, at the rate seen, would put [`Self::interval`] wholly
+    /// on one side of `bar`. None if none would (the rate is at the bar).
+    pub fn growth_to_tell(&self, bar: f64) -> Option<f64> {
+        let rate = self.rate()?;
+        search::growth_to_tell(rate, bar, |growth| wilson(rate, self.effective_trials(growth)))
+    }
+
+    fn rate(&self) -> Option<f64> {
+        (!self.counts.is_empty())
+            .then(|| self.sum(|_, passes| passes) / self.sum(|trials, _| trials))
+    }
+
+    /// How many independent trials would be as precise as `growth` times these clusters.
+    fn effective_trials(&self, growth: f64) -> f64 {
+        let trials = self.sum(|trials, _| trials);
         let rate = self.sum(|_, passes| passes) / trials;
         let clusters = self.sum(|_, _| 1.0);
         let squares =
@@ -48,7 +67,7 @@ impl Clusters {
         // when the data show no spread.
         let least = (trials * trials / self.sum(|trials, _| trials * trials)).min(trials);
         let effective = Some(rate * (1.0 - rate) / variance).filter(|size| size.is_finite());
-        Some(wilson(rate, effective.map_or(least, |size| size.clamp(least, trials))))
+        growth * effective.map_or(least, |size| size.clamp(least, trials))
     }
 
     /// For k from 1 to the fewest trials of any cluster, the unbiased estimate of the chance that at
