@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod checks;
 pub mod guests;
+pub mod model;
 pub mod project;
 pub mod release;
 pub mod shell;

@@ -173,7 +173,11 @@ pub fn npm(root: &Path) -> Result<PathBuf> {
 }
 
 /// Runs `install` on a folder of the cache, unless that has been done for the same `recipe`.
-fn once(name: &str, recipe: &str, install: impl FnOnce(&Path) -> Result<()>) -> Result<PathBuf> {
+pub(crate) fn once(
+    name: &str,
+    recipe: &str,
+    install: impl FnOnce(&Path) -> Result<()>,
+) -> Result<PathBuf> {
     let cache = project::cache()?;
     let folder = cache.join(format!("{name}-{}", &project::digest(recipe)["sha256:".len()..][..8]));
     fs::create_dir_all(&cache)?;
