@@ -4,6 +4,8 @@ use crate::search;
 
 /// The normal quantile for a two-sided 95% interval.
 pub(crate) const Z: f64 = 1.959_963_984_540_054;
+/// The weight of the worst case in a variance, in clusters. Chosen by simulated coverage.
+const DOUBT: f64 = 0.5;
 
 /// Trials that are not independent of each other, such as those of one case.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,15 +61,18 @@ impl Clusters {
     fn effective_trials(&self, growth: f64) -> f64 {
         let trials = self.sum(|trials, _| trials);
         let rate = self.sum(|_, passes| passes) / trials;
-        let clusters = self.sum(|_, _| 1.0);
+        let clusters = self.sum(|_, _| 1.0) * growth.max(1.0);
         let squares =
             self.sum(|trials, passes| (passes - rate * trials) * (passes - rate * trials));
         let variance = squares / (trials * trials) * clusters / (clusters - 1.0);
-        // What is left if the trials of a cluster always agree. It is also all that can be assumed
-        // when the data show no spread.
+        // What is left if the trials of a cluster always agree.
         let least = (trials * trials / self.sum(|trials, _| trials * trials)).min(trials);
-        let effective = Some(rate * (1.0 - rate) / variance).filter(|size| size.is_finite());
-        growth * effective.map_or(least, |size| size.clamp(least, trials))
+        // The variance rests on the few clusters with the rarer verdict, and is often too small by
+        // luck. So it is averaged with the worst case, which gives way as those clusters add up.
+        let evidence = growth * least * rate.min(1.0 - rate);
+        let seen = variance / (rate * (1.0 - rate));
+        let effective = (evidence + DOUBT) / (evidence * seen + DOUBT / least);
+        growth * if effective.is_finite() { effective.clamp(least, trials) } else { least }
     }
 
     /// For k from 1 to the fewest trials of any cluster, the unbiased estimate of the chance that at
@@ -148,6 +153,44 @@ mod tests {
         assert_near(&clusters(&[(8, 8, 10), (8, 0, 10)]).interval().unwrap(), &once);
         let mixed = clusters(&[(8, 6, 10), (8, 2, 10)]).interval().unwrap();
         assert!(once[0] < mixed[0] && mixed[1] < once[1]);
+    }
+
+    #[test]
+    fn single_trials_match_statsmodels() {
+        // proportion_confint(3, 5, method="wilson")
+        let [low, high] = clusters(&[(1, 1, 3), (1, 0, 2)]).interval().unwrap();
+        assert!((low - 0.2307242812760129).abs() + (high - 0.8823792257673522).abs() < 1e-12);
+    }
+
+    #[test]
+    fn many_clusters_match_statsmodels() {
+        // fit = OLS(passed, ones).fit(cov_type="cluster", cov_kwds={"groups": cluster})
+        // p = fit.params[0]; n = p * (1 - p) / fit.bse[0] ** 2
+        // proportion_confint(p * n, n, method="wilson")
+        let uneven = clusters(&[(5, 5, 900), (5, 3, 400), (8, 1, 300), (2, 0, 400)]);
+        assert_near(&uneven.interval().unwrap(), &[0.599688, 0.637074]);
+    }
+
+    #[test]
+    fn growth_to_tell_is_where_the_interval_clears_the_bar() {
+        let grown = |by: usize| clusters(&[(4, 4, 6 * by), (4, 2, 3 * by), (2, 0, by)]);
+        let enough = grown(1).growth_to_tell(0.75).unwrap().ceil() as usize;
+        assert!(grown(enough).interval().unwrap()[0] > 0.75);
+        assert!(grown(enough - 1).interval().unwrap()[0] < 0.75);
+        assert!(grown(1).growth_to_tell(0.1).unwrap() < 1.0);
+        // With no failures, Wilson's lower end is n / (n + z²).
+        let perfect = clusters(&[(1, 1, 10)]);
+        assert_near(&[perfect.growth_to_tell(0.9).unwrap()], &[0.9 * Z * Z]);
+        assert_eq!(perfect.growth_to_tell(1.0), None);
+        assert_eq!(Clusters::default().growth_to_tell(0.5), None);
+    }
+
+    #[test]
+    fn pass_hat_k_matches_tau_bench() {
+        // GPT-4o's rewards on the airline tasks, and the figures in tau-bench's README.
+        let airline = clusters(&[(4, 0, 14), (4, 1, 12), (4, 2, 10), (4, 3, 4), (4, 4, 10)]);
+        let rounded: Vec<_> = airline.pass_hat_k().iter().map(|it| format!("{it:.3}")).collect();
+        assert_eq!(rounded, ["0.420", "0.273", "0.220", "0.200"]);
     }
 
     #[test]

@@ -1,11 +1,5 @@
-use std::collections::BTreeMap;
-
-use crate::spread::Spread;
+use crate::spread::{PARTS, Sums};
 use crate::{Mean, power, search, sign_flip};
-
-/// Values are summed as whole numbers of this many parts, so that order cannot matter. Shares of up
-/// to 16 trials and decimals of up to 7 places are exact, so equal changes stay equal.
-const PARTS: f64 = 720_720e6;
 
 /// One case in both runs: the share of its trials that passed (or its mean score), each from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,8 +44,9 @@ pub enum Test {
 /// Independent clusters of cases, each in two runs.
 #[derive(Clone, Debug, Default)]
 pub struct Paired {
-    /// How many clusters there are of each size and summed difference, in [`PARTS`].
-    counts: BTreeMap<(u64, i128), u64>,
+    sums: Sums,
+    /// The summed difference of each cluster that has one, in [`PARTS`].
+    changes: Vec<i128>,
     before: Mean,
     after: Mean,
     beyond_mcnemar: bool,
@@ -64,7 +59,7 @@ impl Paired {
         if cluster.is_empty() {
             return;
         }
-        let mut change = 0;
+        let mut change = 0_i128;
         for pair in cluster {
             self.before.add(pair.before);
             self.after.add(pair.after);
@@ -74,46 +69,38 @@ impl Paired {
             self.beyond_mcnemar |= cluster.len() > 1 || !binary;
             change += i128::from(after - before);
         }
-        *self.counts.entry((cluster.len() as u64, change)).or_default() += 1;
+        self.sums.add(cluster.len(), change);
+        if change != 0 {
+            self.changes.push(change);
+        }
     }
 
     /// None if there are no cases.
     pub fn difference(&self) -> Option<Difference> {
-        let spread = self.spread()?;
+        let spread = self.sums.spread()?;
         let test = if self.beyond_mcnemar { Test::SignFlip } else { Test::McNemar };
-        let changes = self.counts.iter().map(|(&(_, change), &count)| (change, count));
         Some(Difference {
             cases: spread.cases as u64,
             before: self.before.get()?,
             after: self.after.get()?,
             difference: spread.estimate,
             interval: spread.interval(1.0),
-            p_value: sign_flip::p_value(changes),
+            p_value: sign_flip::p_value(&self.changes),
             test,
             detectable: power::detectable(&spread, test),
         })
     }
 
+    /// The interval of [`Self::difference`], without the cost of its test.
+    pub fn interval(&self) -> Option<[f64; 2]> {
+        Some(self.sums.spread()?.interval(1.0))
+    }
+
     /// About how many cases in all, at the difference and spread seen, would put the interval wholly
     /// on one side of `bar`. None if none would (the estimate is at the bar).
     pub fn cases_to_tell(&self, bar: f64) -> Option<u64> {
-        let spread = self.spread()?;
+        let spread = self.sums.spread()?;
         let growth = search::growth_to_tell(spread.estimate, bar, |by| spread.interval(by))?;
         Some((growth * spread.cases).ceil() as u64)
-    }
-
-    fn spread(&self) -> Option<Spread> {
-        let (mut cases, mut total) = (0, 0);
-        let mut kinds = Vec::with_capacity(self.counts.len());
-        for (&(size, change), &count) in &self.counts {
-            cases += size * count;
-            total += change * i128::from(count);
-            kinds.push([size as f64, change as f64 / PARTS, count as f64]);
-        }
-        if cases == 0 {
-            return None;
-        }
-        let estimate = total as f64 / (cases as f64 * PARTS);
-        Some(Spread::new(estimate, kinds.into_iter()))
     }
 }

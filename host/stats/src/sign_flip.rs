@@ -8,35 +8,43 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 
 /// The most partial sums that the exact test may form.
 const EXACT_WORK: usize = 1 << 18;
+/// With more magnitudes than this, the exact test is seldom cheap and is not tried.
+const EXACT_MAGNITUDES: usize = 24;
+/// The rounding error allowed for in each change.
+const SLACK: i128 = 64;
 const DRAWS: u32 = 9_999;
 /// How many of the largest changes get a sign of their own in a draw. The rest are then each small
 /// beside the whole, so their sum is drawn as one normal variable.
 const SIGNED: usize = 512;
 
-/// The two-sided p-value of `changes`: pairs of an amount, and how many clusters changed by it.
-pub(crate) fn p_value(changes: impl Iterator<Item = (i128, u64)>) -> f64 {
-    let mut changes: Vec<_> = changes.filter(|&(amount, _)| amount != 0).collect();
-    let total: i128 = changes.iter().map(|&(amount, count)| amount * i128::from(count)).sum();
-    // Amounts are rounded, which must not break a tie with the total.
-    let slack: i128 = changes.iter().map(|&(_, count)| 2 * i128::from(count)).sum();
-    let extreme = total.abs() - slack;
+/// The two-sided p-value of the clusters' `changes`, none of which is 0.
+pub(crate) fn p_value(changes: &[i128]) -> f64 {
+    // Changes are rounded, which must not break a tie with their total.
+    let extreme = changes.iter().sum::<i128>().abs() - SLACK * changes.len() as i128;
     if extreme <= 0 {
         return 1.0;
     }
-    changes.iter_mut().for_each(|(amount, _)| *amount = amount.abs());
-    merge(&mut changes);
-    let chance = exact(&changes, extreme).unwrap_or_else(|| sampled(&changes, extreme as f64));
+    let mut magnitudes: Vec<_> = changes.iter().map(|change| change.abs()).collect();
+    magnitudes.sort_unstable();
+    let chance =
+        exact(&magnitudes, extreme).unwrap_or_else(|| sampled(&magnitudes, extreme as f64));
     chance.clamp(f64::MIN_POSITIVE, 1.0)
 }
 
-/// The chance of a sum at least `extreme` from zero. None if that is too much work.
-fn exact(magnitudes: &[(i128, u64)], extreme: i128) -> Option<f64> {
+/// The chance that sorted `magnitudes` with random signs sum to at least `extreme` from zero. None
+/// if that is too much work.
+fn exact(magnitudes: &[i128], extreme: i128) -> Option<f64> {
+    let groups = magnitudes.chunk_by(|a, b| a == b);
+    if groups.clone().count() > EXACT_MAGNITUDES {
+        return None;
+    }
     let mut sums = vec![(0, 1.0)];
     let mut work = 0;
-    for (index, &(magnitude, count)) in magnitudes.iter().enumerate() {
+    for (index, group) in groups.enumerate() {
+        let (magnitude, count) = (group[0], group.len() as u64);
         // The first magnitude is free, so that McNemar's test is exact at any size.
         if index > 0 {
-            work = sums.len().saturating_mul(count as usize + 1).saturating_add(work);
+            work = sums.len().saturating_mul(group.len() + 1).saturating_add(work);
         }
         if work > EXACT_WORK {
             return None;
@@ -53,26 +61,33 @@ fn exact(magnitudes: &[(i128, u64)], extreme: i128) -> Option<f64> {
 }
 
 /// An estimate of what [`exact`] gives. The data count as one draw, which keeps the test valid.
-fn sampled(magnitudes: &[(i128, u64)], extreme: f64) -> f64 {
-    let mut largest_first = magnitudes
-        .iter()
-        .rev()
-        .flat_map(|&(magnitude, count)| std::iter::repeat_n(magnitude as f64, count as usize));
-    let signed: Vec<_> = largest_first.by_ref().take(SIGNED).map(|size| [size, -size]).collect();
+fn sampled(magnitudes: &[i128], extreme: f64) -> f64 {
+    let mut largest_first = magnitudes.iter().rev().map(|&magnitude| magnitude as f64);
+    let signed: Vec<_> = largest_first.by_ref().take(SIGNED).collect();
+    // So that one random byte signs eight changes.
+    let tables: Vec<_> = signed.chunks(8).map(signed_sums).collect();
     let deviation_of_rest = largest_first.map(|size| size * size).sum::<f64>().sqrt();
     let mut random = ChaCha8Rng::from_seed([0; 32]);
     let mut as_extreme = 1;
     for _ in 0..DRAWS {
-        let mut sum = deviation_of_rest * normal(&mut random);
-        for chunk in signed.chunks(64) {
-            let signs = random.next_u64();
-            for (bit, either) in chunk.iter().enumerate() {
-                sum += either[(signs >> bit & 1) as usize];
+        let mut sum =
+            if deviation_of_rest > 0.0 { deviation_of_rest * normal(&mut random) } else { 0.0 };
+        for tables in tables.chunks(8) {
+            for (table, signs) in tables.iter().zip(random.next_u64().to_le_bytes()) {
+                sum += table[usize::from(signs)];
             }
         }
         as_extreme += u32::from(sum.abs() >= extreme);
     }
     f64::from(as_extreme) / f64::from(DRAWS + 1)
+}
+
+/// The sum of up to eight magnitudes under each choice of signs, a bit for each.
+fn signed_sums(magnitudes: &[f64]) -> [f64; 256] {
+    std::array::from_fn(|signs| {
+        let magnitudes = magnitudes.iter().enumerate();
+        magnitudes.map(|(bit, &size)| if signs >> bit & 1 == 0 { size } else { -size }).sum()
+    })
 }
 
 /// The chance of each number of heads, from 0 up.
@@ -93,9 +108,9 @@ fn normal(random: &mut ChaCha8Rng) -> f64 {
     (-2.0 * libm::log(uniform())).sqrt() * libm::cos(TAU * uniform())
 }
 
-/// Sorts by key, and adds up the weights of equal keys.
-fn merge<W: Copy + std::ops::AddAssign>(entries: &mut Vec<(i128, W)>) {
-    entries.sort_by_key(|&(key, _)| key);
+/// Sorts by sum, and adds up the chances of equal sums.
+fn merge(entries: &mut Vec<(i128, f64)>) {
+    entries.sort_by_key(|&(sum, _)| sum);
     entries.dedup_by(|next, kept| {
         let same = next.0 == kept.0;
         if same {

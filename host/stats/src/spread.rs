@@ -1,35 +1,64 @@
 use crate::clusters::Z;
 
-/// The sums over clusters from which a paired interval follows. A cluster's size is its number of
-/// cases, and its change is the sum of their differences.
+/// Values are summed as whole numbers of this many parts, so that order cannot matter. Shares of up
+/// to 16 trials and decimals of up to 7 places are exact, so equal changes stay equal.
+pub(crate) const PARTS: f64 = 720_720e6;
+
+/// Exact sums over clusters. A cluster's size is its number of cases, and its change is the sum of
+/// their differences, in [`PARTS`].
 #[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sums {
+    clusters: u64,
+    cases: i128,
+    change: i128,
+    size_squares: i128,
+    /// Of the clusters that changed.
+    changed_size_squares: i128,
+    change_squares: i128,
+    change_by_size: i128,
+}
+
+impl Sums {
+    pub(crate) fn add(&mut self, size: usize, change: i128) {
+        let size = size as i128;
+        self.clusters += 1;
+        self.cases += size;
+        self.change += change;
+        self.size_squares += size * size;
+        self.changed_size_squares += if change == 0 { 0 } else { size * size };
+        // This is full only when one cluster has some 18 million cases.
+        self.change_squares = self.change_squares.saturating_add(change.saturating_mul(change));
+        self.change_by_size += change * size;
+    }
+
+    /// None if there are no cases.
+    pub(crate) fn spread(&self) -> Option<Spread> {
+        (self.cases > 0).then(|| Spread {
+            clusters: self.clusters as f64,
+            cases: self.cases as f64,
+            estimate: self.change as f64 / (self.cases as f64 * PARTS),
+            size_squares: self.size_squares as f64,
+            changed_size_squares: self.changed_size_squares as f64,
+            change_squares: self.change_squares as f64 / (PARTS * PARTS),
+            change_by_size: self.change_by_size as f64 / PARTS,
+        })
+    }
+}
+
+/// [`Sums`] as real numbers, and the paired interval that follows from them.
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Spread {
     pub(crate) clusters: f64,
     pub(crate) cases: f64,
     /// The mean difference over cases.
     pub(crate) estimate: f64,
     size_squares: f64,
-    /// Of the clusters that changed.
     changed_size_squares: f64,
     change_squares: f64,
     change_by_size: f64,
 }
 
 impl Spread {
-    /// `kinds` are triples of size, change, and how many such clusters there are.
-    pub(crate) fn new(estimate: f64, kinds: impl Iterator<Item = [f64; 3]>) -> Self {
-        let mut sums = Self { estimate, ..Self::default() };
-        for [size, change, count] in kinds {
-            sums.clusters += count;
-            sums.cases += count * size;
-            sums.size_squares += count * size * size;
-            sums.changed_size_squares += if change == 0.0 { 0.0 } else { count * size * size };
-            sums.change_squares += count * change * change;
-            sums.change_by_size += count * change * size;
-        }
-        sums
-    }
-
     /// The 95% interval, were there `growth` times as many clusters like these.
     ///
     /// It is Wald's after adding one made-up cluster that wholly gains and one that wholly loses,

@@ -1,0 +1,6 @@
+//! Seeded simulations: do the methods keep their promises where the truth is known?
+
+mod coverage;
+mod pass_k;
+mod significance;
+mod world;
