@@ -61,3 +61,19 @@ fn the_page_on_writing_a_grader_runs() {
     );
     assert!(printed.contains("apologies: 1"));
 }
+
+#[test]
+fn the_agent_example_catches_the_agent_that_falls_for_the_trap() {
+    let project = Project::example("agent");
+    for target in ["careful", "eager"] {
+        let mut run =
+            project.gradebox(&format!("run . --locked --trust --target {target} --out {target}"));
+        crate::harness::finish(run.env("PATH", std::env::var_os("PATH").unwrap())).assert(0, &[]);
+    }
+    project.run("check").assert(0, &[]);
+    project.run("gate careful").assert(0, &[]);
+    project.run("gate eager").assert(1, &["must_pass.trap: 0 of 1"]);
+    project
+        .run("compare careful eager")
+        .assert(0, &["0 gained, 2 lost", "Only the outputs differ"]);
+}

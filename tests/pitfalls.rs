@@ -3,6 +3,7 @@
 use serde_json::json;
 use xtask::project::root;
 
+use crate::harness::server::{Response, Server};
 use crate::harness::{Project, rows};
 
 #[test]
@@ -11,14 +12,20 @@ fn each_row_gets_its_status() {
         let config = row.get("config").cloned().unwrap_or(json!({}));
         let case = json!({"id": "c", "input": row["input"], "expected": row["expected"], "config": {"g": config}});
         let output = json!({"case": "c", "output": row["output"], "transcript": row["transcript"]});
-        let grant =
-            if row["grader"] == "std/python-tests" { "grant.exec = \"python\"" } else { "" };
+        let grant = match row["judge_reply"].as_str().map(str::to_owned) {
+            Some(reply) => format!(
+                "grant.judge = \"m\"\n{}",
+                Server::start(move |_| Response::chat(&reply)).model("openai", "")
+            ),
+            None if row["grader"] == "std/python-tests" => "grant.exec = \"python\"".into(),
+            None => String::new(),
+        };
         let graded = Project::new(
             &format!("[graders.g]\nuse = {}\n{grant}", row["grader"]),
             &[case],
             &[output],
         )
-        .grade("");
+        .grade("--trust");
         assert_eq!(
             graded.results[0]["status"],
             row["status"],

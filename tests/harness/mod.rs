@@ -1,6 +1,8 @@
 //! A folder to work in, and the binary to run there.
 
 pub(crate) mod guests;
+mod processes;
+pub(crate) mod server;
 mod toolchains;
 
 use std::fs;
@@ -9,6 +11,8 @@ use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+pub(crate) use self::processes::{Daemon, eventually, free_port, is_alive};
 
 /// A suite's folder, which is also the working directory of every command.
 pub(crate) struct Project(TempDir);
@@ -56,6 +60,25 @@ impl Project {
             .map(|(id, output)| serde_json::json!({"case": id, "output": output}))
             .collect();
         Self::new(&format!("[graders.g]\n{grader}\n"), &cases, &outputs)
+    }
+
+    /// A copy of one of the examples.
+    pub(crate) fn example(name: &str) -> Self {
+        let (project, source) = (Self::empty(), xtask::project::root().join("examples").join(name));
+        for file in files(&source) {
+            let path = file.strip_prefix(&source).expect("it is inside").to_string_lossy();
+            if !path.starts_with("runs/") {
+                project.write(&path, fs::read(&file).expect("it can be read"));
+            }
+        }
+        project
+    }
+
+    /// The content of every file under `folder`.
+    pub(crate) fn all_text(&self, folder: &str) -> String {
+        let read =
+            |file| String::from_utf8_lossy(&fs::read(file).expect("it can be read")).into_owned();
+        files(&self.path(folder)).into_iter().map(read).collect()
     }
 
     pub(crate) fn path(&self, path: &str) -> PathBuf {
@@ -129,6 +152,12 @@ impl Project {
     }
 }
 
+fn files(folder: &Path) -> Vec<PathBuf> {
+    let paths =
+        fs::read_dir(folder).expect("the folder is there").flatten().map(|entry| entry.path());
+    paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
+}
+
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_gradebox");
 
 pub(crate) fn home() -> PathBuf {
@@ -168,6 +197,12 @@ impl Finished {
 }
 
 impl Graded {
+    pub(crate) fn sorted(mut self) -> Self {
+        self.results
+            .sort_by_key(|result| ["case", "trial", "attempt"].map(|key| result[key].to_string()));
+        self
+    }
+
     /// Grader `g`'s grade of a result.
     pub(crate) fn grade(&self, index: usize) -> &Value {
         &self.results[index]["grades"]["g"]

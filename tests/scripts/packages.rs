@@ -1,16 +1,16 @@
 //! Python packages, from an index of the test's own.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Cursor, Write};
-use std::net::TcpListener;
+use std::fs;
+use std::io::{Cursor, Write};
 use std::sync::{Arc, Mutex};
-use std::{fs, thread};
 
 use xtask::project::{digest, root};
 use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::project;
+use crate::harness::server::{Response, Server};
 use crate::harness::{Finished, Project, finish};
 
 /// A simple repository on loopback.
@@ -22,31 +22,14 @@ struct Index {
 type Fallible<T> = Result<T, Box<dyn std::error::Error>>;
 
 impl Index {
-    fn start() -> Fallible<Self> {
-        let listener = TcpListener::bind("127.0.0.1:0")?;
-        let index = Self {
-            address: format!("http://{}/simple", listener.local_addr()?),
-            pages: Arc::default(),
-        };
-        let pages = Arc::clone(&index.pages);
-        thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let request: Vec<_> = BufReader::new(&stream)
-                    .lines()
-                    .map_while(Result::ok)
-                    .take_while(|line| !line.is_empty())
-                    .collect();
-                let path = request.first().and_then(|line| line.split(' ').nth(1));
-                let page = path.and_then(|path| pages.lock().ok()?.get(path).cloned());
-                let (status, body) = page.map_or((404, Vec::new()), |page| (200, page));
-                let head = format!(
-                    "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n",
-                    body.len()
-                );
-                stream.write_all(&[head.into_bytes(), body].concat()).ok();
-            }
+    fn start() -> Self {
+        let pages = Arc::<Mutex<BTreeMap<String, Vec<u8>>>>::default();
+        let served = Arc::clone(&pages);
+        let server = Server::start(move |request| {
+            let page = served.lock().ok().and_then(|pages| pages.get(&request.path).cloned());
+            page.map_or(Response::new(404, ""), |page| Response::new(200, page))
         });
-        Ok(index)
+        Self { address: format!("http://{}/simple", server.host), pages }
     }
 
     /// Adds a file that holds a package of one module, which knows its version and has some data.
@@ -108,7 +91,7 @@ fn script(dependencies: &str, body: &str) -> Project {
 }
 
 fn stocked() -> Fallible<Index> {
-    let index = Index::start()?;
+    let index = Index::start();
     index.publish(
         "top-1.0-py3-none-any.whl",
         &["base<2", "plus; extra == 'more'", "absent; sys_platform == 'linux'"],

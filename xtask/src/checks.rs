@@ -23,12 +23,13 @@ pub fn test(filters: &[String]) -> Result<()> {
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--release", "--workspace", "--no-fail-fast"]);
     if filters.is_empty() {
-        cargo.arg("--");
+        // It installs a gigabyte, so it runs only when it is asked for by name.
+        cargo.args(["--", "--skip", "a_real_model"]);
     } else {
         cargo.args(["--tests", "--", "--show-output"]).args(filters);
     }
     // The tests that need the data are marked as ignored, which is how they show without it.
-    if data.is_dir() {
+    if data.is_dir() || filters.iter().any(|filter| filter == "a_real_model") {
         cargo.arg("--include-ignored");
     }
     cargo.run()
@@ -58,7 +59,7 @@ fn lint_python() -> Result<()> {
         .run()?;
     // The two templates have one name, so they cannot be checked together.
     for paths in [
-        &["sdk/python/gradebox_sdk", "sdk/python/runtime", "examples", "graders", "xtask/bench"][..],
+        &["sdk/python/gradebox_sdk", "sdk/python/runtime", "examples", "graders", "xtask"][..],
         &["host/gradebox/templates/python/grader/my_plugin.py"],
         &["host/gradebox/templates/python/generator/my_plugin.py"],
     ] {

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
-use gradebox::{Attempt, Case, Evidence, Grade};
+use gradebox::{Attempt, Case, Evidence, Exchange, Finish, Grade, Question, Spend};
 
-use crate::summary::metric;
+use crate::summary::{metric, seconds};
 use crate::terminal::{self, BOLD, DIM, paint, plain};
 
 const LABEL_WIDTH: usize = 10;
@@ -23,7 +23,9 @@ pub(crate) struct Card<'a, W> {
 impl<W: Write> Card<'_, W> {
     pub(crate) fn result(&mut self, attempt: &Attempt, case: &Case) -> io::Result<()> {
         let mut facts = vec![format!("trial {}", attempt.trial)];
+        facts.extend((attempt.attempt > 0).then(|| format!("attempt {}", attempt.attempt)));
         facts.extend(attempt.score.map(|score| format!("score {score:.3}")));
+        facts.extend(attempt.target.iter().flat_map(spend));
         facts.extend(case.tags.iter().map(|tag| format!("#{}", plain(tag))));
         let (status, id) = (terminal::status(attempt.status), paint(BOLD, plain(&case.id)));
         writeln!(self.out, "{status} {id}  {}", paint(DIM, facts.join("  ")))?;
@@ -44,7 +46,29 @@ impl<W: Write> Card<'_, W> {
             Some("") => self.line("output", &paint(DIM, "(empty)"))?,
             Some(output) => self.field("output", output)?,
         }
+        if let Some(target) =
+            attempt.target.as_ref().filter(|_| self.full || attempt.failure.is_some())
+        {
+            self.field("stderr", &target.stderr)?;
+        }
         attempt.grades.iter().try_for_each(|(name, grade)| self.grade(name, grade))
+    }
+
+    pub(crate) fn exchange(&mut self, exchange: &Exchange) -> io::Result<()> {
+        self.question(&exchange.question)?;
+        self.field("  reply", &exchange.reply.text)
+    }
+
+    pub(crate) fn question(&mut self, question: &Question) -> io::Result<()> {
+        writeln!(
+            self.out,
+            "  {} {}",
+            paint(BOLD, "question to the judge"),
+            plain(&question.model.name)
+        )?;
+        question.messages.iter().try_for_each(|message| {
+            self.field(&format!("  {}", plain(&message.role)), &message.content)
+        })
     }
 
     pub(crate) fn grade(&mut self, name: &str, grade: &Grade) -> io::Result<()> {
@@ -116,4 +140,11 @@ fn evidence(evidence: &Evidence) -> String {
         Evidence::SuiteFile(path) => format!("the suite's {path}"),
         Evidence::WorkspaceFile(path) => format!("the workspace's {path}"),
     }
+}
+
+fn spend(spend: &Spend) -> impl Iterator<Item = String> {
+    let finish =
+        spend.finish.filter(|finish| *finish != Finish::Complete).map(|finish| finish.to_string());
+    let tokens = spend.usage.map(|tokens| format!("{} tokens", tokens.total()));
+    [spend.latency_ms.map(seconds), tokens, finish].into_iter().flatten()
 }

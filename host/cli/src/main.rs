@@ -2,6 +2,7 @@
 
 mod args;
 mod card;
+mod ci;
 mod commands;
 mod progress;
 mod summary;
@@ -28,7 +29,7 @@ fn main() -> ExitCode {
         Ok(exit) => exit,
         Err(Failure::Refused(error)) => {
             terminal::error(&error);
-            Exit::BadInput
+            if error.is_pause { Exit::HasErrors } else { Exit::BadInput }
         }
         Err(Failure::Printing(cause)) => {
             terminal::error(&gradebox::Error::io("write to", "standard output".as_ref(), &cause));
@@ -43,6 +44,10 @@ fn run(args: Args, out: &mut impl io::Write) -> Outcome {
         Command::Init { dir } => commands::init(&dir, shared, out),
         Command::Lock { suite } => commands::lock(&suite, shared, out),
         Command::Grade(args) => commands::grade(args, shared, out),
+        Command::Cases { suite, no_answers } => commands::cases(&suite, no_answers, shared, out),
+        Command::Run(args) => commands::run(args, shared, out),
+        Command::Compare(args) => commands::compare(args, shared, out),
+        Command::Gate(args) => commands::gate(args, shared, out),
         Command::Verify(args) => commands::verify(args, shared, out),
         Command::Check(args) => commands::check(args, shared, out),
         Command::Show(args) => commands::show(args, shared, out),

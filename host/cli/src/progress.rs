@@ -1,44 +1,90 @@
-//! What is said on standard error while work goes on. The spinner shows only on a terminal.
+//! What is said on standard error while work goes on. The bar shows only on a terminal.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
-use gradebox::Event;
+use gradebox::{Approval, Event, Gradebox};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::terminal::{self, plain};
+use crate::terminal::{self, BOLD, paint, plain, shell_word};
 
-/// A listener for the library's events. The spinner is cleared when it is dropped.
-pub(crate) fn listener() -> impl Fn(Event<'_>) + Send + Sync {
-    let style = |template| {
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
-    };
-    let spinner = ProgressBar::new_spinner()
+/// As a shell gives for SIGINT.
+const INTERRUPTED: i32 = 130;
+
+/// Shows the library's events, and puts its questions to the user. Dropping it clears the bar.
+pub(crate) fn attend(gradebox: Gradebox) -> Gradebox {
+    let bar = ProgressBar::new_spinner()
         .with_style(style("{spinner} {msg}"))
         .with_finish(ProgressFinish::AndClear);
-    move |event| match event {
-        Event::Warning(warning) => spinner.suspend(|| terminal::warning(warning)),
+    let same_bar = bar.clone();
+    gradebox
+        .on_event(move |event| show(&bar, event))
+        .on_approval(move |approval| same_bar.suspend(|| ask(approval)))
+}
+
+fn style(template: &str) -> ProgressStyle {
+    ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_spinner())
+}
+
+fn show(bar: &ProgressBar, event: Event<'_>) {
+    match event {
+        Event::Warning(warning) => bar.suspend(|| terminal::warning(warning)),
+        Event::Writing(run) => explain_interruption(run),
         // This takes long enough that even a log should say why.
-        Event::Compiling(runtime @ "std/python") if spinner.is_hidden() => {
+        Event::Compiling(runtime @ "std/python") if bar.is_hidden() => {
             writeln!(io::stderr(), "compiling {runtime} for this machine, which is done once").ok();
         }
-        _ if spinner.is_hidden() => {}
+        _ if bar.is_hidden() => {}
         Event::Compiling(plugin) => {
-            spin(&spinner, format!("compiling {plugin} for this machine, which is done once"))
+            spin(bar, format!("compiling {plugin} for this machine, which is done once"))
         }
-        Event::Resolving(script) => spin(&spinner, format!("finding the packages of {script}")),
-        Event::Importing(script) => spin(&spinner, format!("importing the packages of {script}")),
+        Event::Resolving(script) => spin(bar, format!("finding the packages of {script}")),
+        Event::Importing(script) => spin(bar, format!("importing the packages of {script}")),
+        Event::Generating(name) => spin(bar, format!("making the cases of {name}")),
+        Event::Planned(trials) => {
+            bar.set_style(style(
+                "{bar:30} {human_pos} of {human_len} trials in {elapsed}, about {eta} left",
+            ));
+            bar.set_length(trials);
+            bar.reset();
+            spin(bar, String::new());
+        }
         Event::Graded => {
-            if spinner.position() == 0 {
-                spinner.set_style(style("{spinner} {human_pos} graded in {elapsed}"));
+            if bar.position() == 0 && bar.length().is_none() {
+                bar.set_style(style("{spinner} {human_pos} graded in {elapsed}"));
             }
-            spinner.inc(1);
+            bar.inc(1);
         }
         _ => {}
     }
 }
 
-fn spin(spinner: &ProgressBar, message: String) {
-    spinner.set_message(plain(&message).into_owned());
-    spinner.enable_steady_tick(Duration::from_millis(100));
+fn spin(bar: &ProgressBar, message: String) {
+    bar.set_message(plain(&message).into_owned());
+    bar.enable_steady_tick(Duration::from_millis(100));
+}
+
+/// A run is safe to stop at any moment, so there is nothing to do but say how to go on.
+fn explain_interruption(run: &Path) {
+    let message =
+        format!("\nstopped: give the same command with `--resume {}` to go on", shell_word(run));
+    let stop = move || {
+        writeln!(io::stderr(), "{message}").ok();
+        std::process::exit(INTERRUPTED);
+    };
+    ctrlc::set_handler(stop).ok();
+}
+
+fn ask(approval: &Approval) -> bool {
+    if !io::stdin().is_terminal() || !io::stderr().is_terminal() {
+        return false;
+    }
+    let facts: String = approval.lines().map(|line| format!("  {}\n", plain(&line))).collect();
+    let heading = paint(BOLD, format!("The suite asks to {}:", plain(&approval.action)));
+    let mut answer = String::new();
+    write!(anstream::stderr(), "{heading}\n{facts}Allow this, until any of it changes? [y/N] ")
+        .is_ok()
+        && io::stdin().read_line(&mut answer).is_ok()
+        && matches!(&*answer.trim().to_lowercase(), "y" | "yes")
 }

@@ -3,7 +3,10 @@
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
-use gradebox::{Counts, Digest, GraderSummary, Run, Status, Summary};
+use gradebox::{
+    Counts, Digest, Finish, GraderSummary, JudgeSpend, Run, RunRecord, Status, Summary,
+    TargetRecord, Tokens, TotalSpend,
+};
 use indicatif::HumanCount;
 use serde::Serialize;
 
@@ -21,6 +24,11 @@ pub(crate) struct RunJson<'a> {
     digest: Digest,
     draft: bool,
     partial: bool,
+    retried: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<&'a TargetRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    judge: Option<&'a JudgeSpend>,
     #[serde(flatten)]
     summary: &'a Summary,
 }
@@ -35,6 +43,9 @@ impl<'a> RunJson<'a> {
             digest: record.digest,
             draft: record.draft,
             partial: record.partial,
+            retried: record.retried,
+            target: record.target.as_ref(),
+            judge: record.judge.as_ref(),
             summary: &record.summary,
         }
     }
@@ -46,6 +57,7 @@ pub(crate) fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let draft = if record.draft { paint(DOUBTFUL, ", draft") } else { String::new() };
     writeln!(out, "{}: {trials} of {cases}{draft}\n", paint(BOLD, plain(&record.suite)))?;
     headline(summary, out)?;
+    spending(record, out)?;
 
     let graders = summary
         .graders
@@ -75,8 +87,7 @@ pub(crate) fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
 
 fn headline(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     let totals = &summary.totals;
-    let mut line =
-        |label: &str, text: String| writeln!(out, "{}  {text}", paint(DIM, format!("{label:9}")));
+    let mut line = |label: &str, text: String| labelled(label, &text, out);
     let mut rate =
         format!("{} (95% interval {})", paint(BOLD, percent(totals.pass_rate)), interval(totals));
     if totals.pass_rate_max != totals.pass_rate {
@@ -126,6 +137,50 @@ fn headline(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     Ok(())
 }
 
+pub(crate) fn labelled(label: &str, text: &str, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out, "{}  {text}", paint(DIM, format!("{label:9}")))
+}
+
+fn spending(record: &RunRecord, out: &mut impl Write) -> io::Result<()> {
+    let mut lines = Vec::new();
+    lines.extend(record.target.as_ref().map(|target| {
+        let model = target.model.as_ref().map(|model| format!(", which is {}", model.model));
+        ("target", plain(&format!("{}{}", target.name, model.unwrap_or_default())).into_owned())
+    }));
+    if let Some(TotalSpend { latency_ms, usage, cost, finishes, .. }) = &record.summary.spend {
+        lines.extend(latency_ms.map(|time| {
+            let [median, p95, max] = [time.median, time.p95, time.max].map(seconds);
+            ("latency", format!("median {median}, p95 {p95}, most {max}"))
+        }));
+        lines.extend(usage.map(|usage| ("tokens", tokens(usage))));
+        lines.extend(cost.map(|cost| ("cost", format!("{cost:.4}"))));
+        let counts: Vec<_> = finishes
+            .iter()
+            .map(|(finish, count)| format!("{} {finish}", HumanCount(*count)))
+            .collect();
+        let is_notable = finishes.keys().any(|finish| *finish != Finish::Complete);
+        lines.extend(is_notable.then(|| ("replies", paint(DOUBTFUL, counts.join(", ")))));
+    }
+    lines.extend(record.judge.as_ref().map(|judge| {
+        let cost = judge.cost.map(|cost| format!("; cost {cost:.4}")).unwrap_or_default();
+        let (asked, replayed) = (counted(judge.asked, "question"), HumanCount(judge.replayed));
+        (
+            "judge",
+            format!("{asked} asked, {replayed} replayed; tokens {}{cost}", tokens(judge.usage)),
+        )
+    }));
+    lines.extend((record.retried > 0).then(|| ("retried", counted(record.retried, "attempt"))));
+    lines.iter().try_for_each(|(label, text)| labelled(label, text, out))
+}
+
+fn tokens(usage: Tokens) -> String {
+    format!("{} in, {} out", HumanCount(usage.input_tokens), HumanCount(usage.output_tokens))
+}
+
+pub(crate) fn seconds(milliseconds: u32) -> String {
+    format!("{:.2} s", f64::from(milliseconds) / 1000.0)
+}
+
 fn header<'a>(first: &'a str, last: &[&'a str]) -> Vec<&'a str> {
     [&[first, "pass rate", "95% interval"], &Status::ALL.map(Status::as_str)[..], &["score"], last]
         .concat()
@@ -157,7 +212,7 @@ pub(crate) fn metric(count: u64) -> String {
     }
 }
 
-fn percent(rate: Option<f64>) -> String {
+pub(crate) fn percent(rate: Option<f64>) -> String {
     rate.map_or("-".into(), |rate| format!("{:.1}%", rate * 100.0))
 }
 

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use gradebox_suite::{Hasher, Pins, Response};
+use gradebox_suite::{Hasher, Pin, Pins};
 use serde::{Deserialize, Serialize};
 
-use crate::{Digest, Json};
+use crate::{Digest, Json, Spend};
 
 /// One attempt at one trial of one case.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -35,6 +35,9 @@ pub struct Attempt {
     /// How the target crashed or hung, if it did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub failure: Option<String>,
+    /// What the trial took, if gradebox ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<Spend>,
     /// One for each grader that grades this case.
     pub grades: BTreeMap<String, Grade>,
 }
@@ -72,6 +75,9 @@ pub struct Grade {
     /// What went wrong, if the status is `error`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub error: Option<GradeError>,
+    /// The exchanges with its judge that it rests on, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub judge: Vec<Digest>,
     /// What the plugin logged or printed.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub log: String,
@@ -126,6 +132,10 @@ pub enum ErrorKind {
     Timeout,
     /// The case has no output.
     Missing,
+    /// Its judge gave no reply, or it passed its limits on asking.
+    Judge,
+    /// The model, or something that the command needs, was down.
+    Target,
 }
 
 /// What a grade used. It is not part of the result digest.
@@ -140,27 +150,36 @@ pub struct Usage {
 }
 
 impl Attempt {
-    /// What was graded, unless it is missing.
-    pub(crate) fn into_response(self) -> Option<Response> {
-        let Self { output, transcript, workspace, failure, .. } = self;
-        Some(Response { output: output?, transcript, workspace, failure })
+    /// Of what was graded.
+    pub(crate) fn response_digest(&self) -> Digest {
+        self.hash_response(Hasher::default(), self.workspace.iter().flatten()).finish()
+    }
+
+    /// Adds what was graded, with `files` for its workspace.
+    pub(crate) fn hash_response<'a>(
+        &self,
+        hasher: Hasher,
+        files: impl Iterator<Item = (&'a String, &'a Pin)>,
+    ) -> Hasher {
+        let hasher = hasher
+            .field(self.trial.to_le_bytes())
+            .field([u8::from(self.output.is_some()), u8::from(self.failure.is_some())])
+            .field(self.output.as_deref().unwrap_or_default());
+        let hasher = self
+            .transcript
+            .iter()
+            .fold(hasher, |hasher, message| hasher.field("message").field(message.as_str()));
+        files.fold(hasher, |hasher, (path, pin)| {
+            hasher.field("file").field(path).field(pin.to_string())
+        })
     }
 
     /// Its part in the result digest, which leaves out times, fuel, messages and paths. Stored
     /// digests depend on every byte of this.
     pub(crate) fn digest(&self) -> Digest {
-        let mut hasher = Hasher::labelled("gradebox result 1")
-            .field(&self.case)
-            .field(self.trial.to_le_bytes())
-            .field([u8::from(self.output.is_some()), u8::from(self.failure.is_some())])
-            .field(self.output.as_deref().unwrap_or_default());
+        let mut hasher = Hasher::labelled("gradebox result 1").field(&self.case);
+        hasher = self.hash_response(hasher, self.workspace.iter().flatten());
         hasher = outcome(hasher, self.status, self.score, self.error.as_ref());
-        for message in &self.transcript {
-            hasher = hasher.field("message").field(message.as_str());
-        }
-        for (path, pin) in self.workspace.iter().flatten() {
-            hasher = hasher.field("file").field(path).field(pin.to_string());
-        }
         for (name, grade) in &self.grades {
             hasher = outcome(
                 hasher.field("grade").field(name),
@@ -168,6 +187,9 @@ impl Attempt {
                 grade.score,
                 grade.error.as_ref(),
             );
+            for exchange in &grade.judge {
+                hasher = hasher.field("judge").field(exchange);
+            }
             for (metric, value) in &grade.metrics {
                 hasher = hasher.field("metric").field(metric).field(value.to_le_bytes());
             }
@@ -199,6 +221,7 @@ impl Grade {
             metrics: BTreeMap::new(),
             evidence: Vec::new(),
             error: None,
+            judge: Vec::new(),
             log: String::new(),
             usage: None,
         }
@@ -242,6 +265,8 @@ impl ErrorKind {
             Self::Verdict => "verdict",
             Self::Timeout => "timeout",
             Self::Missing => "missing",
+            Self::Judge => "judge",
+            Self::Target => "target",
         }
     }
 }

@@ -1,33 +1,43 @@
 //! Grading saved outputs into a run.
 
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::path::Path;
 
-use gradebox_suite::{Blobs, Output, RUNS_FOLDER, Row};
+use gradebox_suite::{Blobs, Row, Rows};
 
-use crate::locking::Loaded;
+use crate::answer::Answer;
+use crate::judge::Judges;
 use crate::outputs::Outputs;
 use crate::panel::Panel;
-use crate::run::{FORMAT, RunWriter};
-use crate::tally::Tally;
+use crate::run::{Ledger, Plan, Retry, RunWriter, json_line};
+use crate::tally::{Tally, Totals};
 use crate::{
-    Attempt, Digest, Error, Event, Gradebox, LockPolicy, Place, Result, Run, RunRecord, pipeline,
+    Attempt, Destination, Digest, Error, Event, Gradebox, JudgeOptions, LockPolicy, Origin,
 };
+use crate::{Place, Result, Run, pipeline};
 
 /// How to grade.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct GradeOptions {
-    /// A new or empty folder for the run. By default, a new one in the suite's `runs/`.
-    pub out: Option<PathBuf>,
+    /// Where the run goes.
+    pub destination: Destination,
     /// What to do about the suite's lock.
     pub lock: LockPolicy,
     /// Leave out a case that has no output, instead of counting it as an error.
     pub partial: bool,
+    /// How judges are asked.
+    pub judges: JudgeOptions,
+}
+
+/// All that grading some outputs needs.
+pub(crate) struct Grading<'a> {
+    pub(crate) panel: &'a Panel,
+    pub(crate) judges: &'a Judges<'a>,
+    pub(crate) writer: &'a RunWriter,
 }
 
 /// A result with all that can be made of it on a worker.
-struct Graded {
+pub(crate) struct Graded {
     position: usize,
     attempt: Attempt,
     digest: Digest,
@@ -37,23 +47,54 @@ struct Graded {
 
 impl Gradebox {
     /// Grades `outputs`, a file or an earlier run, with the suite at `suite`. If it fails, it leaves
-    /// no run and no lock.
+    /// no lock, and no run unless a judge has been paid.
     pub fn grade(&self, suite: &Path, outputs: &Path, options: &GradeOptions) -> Result<Run> {
-        let Loaded { panel, folder, stored, .. } = self.load_suite(suite, options.lock)?;
-        let (source, rows, origin) = Outputs::open(outputs, panel.lock.workspace_patterns()?)?;
-        let mut writer =
-            RunWriter::create(options.out.as_deref(), folder.join(RUNS_FOLDER), &panel)?;
-        let mut tally = Tally::new(&panel.lock, &panel.cases);
+        let suite = self.load_suite(suite, options.lock)?;
+        let panel = &suite.panel;
+        let (source, rows) = Outputs::open(outputs, panel.lock.workspace_patterns()?)?;
+        let judges = Judges::new(
+            self,
+            &panel.lock,
+            Some((&suite.folder, &suite.manifest)),
+            source.run(),
+            &options.judges,
+        )?;
+        let mut plan = Plan::of_suite(&suite, source.origin());
+        plan.target = source.run().and_then(|run| run.record.target.clone());
+        let resumed = options.destination.resumed(&suite.folder, |earlier| {
+            !matches!(earlier.source, Origin::Target { .. }) && earlier.source == plan.source
+        })?;
+        let writer = self.writer(&suite, plan, &options.destination, resumed)?;
+        writer.complete(|| {
+            let grading =
+                Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
+            let totals = self.grade_rows(&grading, &source, rows, options.partial)?;
+            suite.write_missing_lock()?;
+            Ok(totals)
+        })
+    }
 
+    pub(crate) fn grade_rows(
+        &self,
+        grading: &Grading<'_>,
+        source: &Outputs,
+        rows: Rows,
+        partial: bool,
+    ) -> Result<Totals> {
+        let Grading { panel, judges, writer } = *grading;
+        let earlier = Ledger::read(writer.folder())?;
+        let mut tally = Tally::new(&panel.lock, &panel.cases);
         let work = |row: Row| {
-            source
-                .read(&row)?
-                .map(|output| Ok((grade(&panel, output, &row)?, row.place())))
-                .transpose()
+            let graded = source.read(&row)?.map(|answer| grading.grade(answer, &row));
+            Ok((graded.transpose()?, row))
         };
-        pipeline::for_each(self.options.jobs, rows, work, |graded| {
+        pipeline::for_each(judges.pace(self.options.jobs), rows, work, |(graded, row)| {
             self.tell(Event::Graded);
-            graded.map_or(Ok(()), |(graded, place)| graded.record(place, &mut tally, &mut writer))
+            let Some(graded) = graded else { return Ok(()) };
+            graded
+                .count(row.line(), &mut tally)
+                .and_then(|()| graded.write(writer, &earlier))
+                .map_err(|error| error.at(row.place()))
         })?;
         source.warning().iter().for_each(|warning| self.tell(Event::Warning(warning)));
 
@@ -62,65 +103,75 @@ impl Gradebox {
                 .note("the pass rate is over trials, so a case with more of them counts for more");
             self.tell(Event::Warning(&warning));
         }
-
         let ungraded = tally.ungraded();
-        if options.partial && ungraded.len() == panel.cases.len() {
-            return Err(Error::new("there are no outputs to grade").at(Place::file(outputs)));
+        if partial && ungraded.len() == panel.cases.len() {
+            return Err(Error::new("there are no outputs to grade").at(Place::file(source.path())));
         }
-        for (position, case) in ungraded.into_iter().filter(|_| !options.partial) {
-            let missing = Graded::new(position, panel.missing(case), Blobs::new());
-            missing.record(Place::file(outputs), &mut tally, &mut writer)?;
+        for (position, case) in ungraded.into_iter().filter(|_| !partial) {
+            let missing = grading.grade_at(position, Answer::missing(case))?;
+            missing.count(0, &mut tally)?;
+            missing.write(writer, &earlier)?;
         }
-
-        let (summary, digest) = tally.finish();
-        if stored.is_none() && options.lock == LockPolicy::Create {
-            panel
-                .lock
-                .write(folder.path())
-                .map_err(|error| error.help("`--draft` grades without writing a lock"))?;
-        }
-        let record = RunRecord {
-            format: FORMAT,
-            created: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
-            gradebox: env!("CARGO_PKG_VERSION").into(),
-            engine: gradebox_sandbox::engine_version(),
-            suite: panel.lock.suite.clone(),
-            revision: panel.lock.revision,
-            digest,
-            draft: options.lock == LockPolicy::Draft,
-            partial: summary.ungraded_cases > 0,
-            source: origin,
-            results_file: writer.results_digest(),
-            summary,
-        };
-        writer.finish(record)
+        if earlier.is_empty() { Ok(tally.finish(0)) } else { grading.totals() }
     }
 }
 
-fn grade(panel: &Panel, output: Output, row: &Row) -> Result<Graded> {
-    let position = panel.position(&output.case).map_err(|error| error.at(row.place()))?;
-    let attempt = panel.grade(&panel.cases[position], output.trial, output.response, &output.blobs);
-    Ok(Graded::new(position, attempt, output.blobs))
+impl Grading<'_> {
+    fn grade(&self, answer: Answer, row: &Row) -> Result<Graded> {
+        let position = self.panel.position(&answer.case).map_err(|error| error.at(row.place()))?;
+        self.grade_at(position, Answer { attempt: 0, ..answer })
+    }
+
+    pub(crate) fn grade_at(&self, position: usize, mut answer: Answer) -> Result<Graded> {
+        let blobs = std::mem::take(&mut answer.blobs);
+        let attempt =
+            self.panel.grade(&self.panel.cases[position], answer, &blobs, &|_, question| {
+                self.judges.answer(question)
+            })?;
+        Ok(Graded { position, digest: attempt.digest(), line: json_line(&attempt), attempt, blobs })
+    }
+
+    /// Adds up all that the run holds, from this time and from before.
+    pub(crate) fn totals(&self) -> Result<Totals> {
+        self.writer.flush()?;
+        let folder = self.writer.folder();
+        Totals::of(folder, &Ledger::read(folder)?, &self.panel.lock, &self.panel.cases)
+    }
 }
 
 impl Graded {
-    fn new(position: usize, attempt: Attempt, blobs: Blobs) -> Self {
-        let mut line = serde_json::to_vec(&attempt).expect("every key is text");
-        line.push(b'\n');
-        Self { position, digest: attempt.digest(), attempt, line, blobs }
+    pub(crate) fn line(&self) -> &[u8] {
+        &self.line
     }
 
-    fn record(self, place: Place, tally: &mut Tally<'_>, writer: &mut RunWriter) -> Result<()> {
+    fn count(&self, line: usize, tally: &mut Tally<'_>) -> Result<()> {
         let Attempt { case, trial, .. } = &self.attempt;
-        tally.add(self.position, &self.attempt, self.digest, place.line.unwrap_or(0)).map_err(
-            |first| {
-                Error::new(format!("duplicate output for case `{case}`, trial {trial}"))
-                    .at(place)
-                    .note(format!("the first is on line {first}"))
-                    .help("number the outputs of one case with `trial`: 0, 1, 2 and so on")
-            },
-        )?;
-        writer.store(&self.blobs)?;
-        writer.append(&self.line)
+        tally.add(self.position, &self.attempt, self.digest, line).map_err(|first| {
+            Error::new(format!("duplicate output for case `{case}`, trial {trial}"))
+                .note(format!("the first is on line {first}"))
+                .help("number the outputs of one case with `trial`: 0, 1, 2 and so on")
+        })
+    }
+
+    /// In a run that is resumed, only what is new or a retry is written. Grading the rest again was
+    /// free, since their judges' replies are recorded.
+    fn write(self, writer: &RunWriter, earlier: &Ledger) -> Result<()> {
+        let Self { attempt, mut line, blobs, .. } = self;
+        if let Some(last) = earlier.last(&attempt.case, attempt.trial) {
+            let is_same = attempt.response_digest() == last.response;
+            match last.retry {
+                Some(Retry::Asking) | None if is_same => return Ok(()),
+                Some(Retry::Grading) | None if !is_same => {
+                    return Err(Error::new(format!(
+                        "the output for case `{}` is not the one that the run was begun with",
+                        attempt.case
+                    ))
+                    .help("start a new run; `--replay` gives it this one's judge replies"));
+                }
+                _ => line = json_line(&Attempt { attempt: last.attempt + 1, ..attempt }),
+            }
+        }
+        writer.store(&blobs)?;
+        writer.append(&line)
     }
 }

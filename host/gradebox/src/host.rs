@@ -1,11 +1,11 @@
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use etcetera::BaseStrategy;
 use gradebox_sandbox::{Allocation, Compiler, Sandbox};
 
-use crate::{Error, Result};
+use crate::{Approval, Error, Result, Trust};
 
 /// How gradebox works on this machine. None of it can move a verdict.
 #[derive(Clone, Debug)]
@@ -24,6 +24,8 @@ pub struct Options {
     pub package_index: String,
     /// Compiles strangers' plugins under limits. Without one they compile in this process.
     pub compiler: Option<Compiler>,
+    /// Which of a suite's commands and addresses need no asking. By default, none.
+    pub trust: Trust,
 }
 
 impl Default for Options {
@@ -40,6 +42,7 @@ impl Default for Options {
                 .filter(|index| !index.is_empty())
                 .unwrap_or_else(|| "https://pypi.org/simple".into()),
             compiler: None,
+            trust: Trust::Only(Vec::new()),
         }
     }
 }
@@ -56,6 +59,12 @@ pub enum Event<'a> {
     Resolving(&'a str),
     /// This script is about to import its packages, which takes a while unless it has been done.
     Importing(&'a str),
+    /// This generator is making its cases.
+    Generating(&'a str),
+    /// The run is being written in this folder.
+    Writing(&'a Path),
+    /// This many trials are left to do.
+    Planned(u64),
     /// One more output has been graded.
     Graded,
 }
@@ -66,6 +75,7 @@ pub struct Gradebox {
     pub(crate) sandbox: Sandbox,
     pub(crate) options: Options,
     listener: Arc<dyn Fn(Event<'_>) + Send + Sync>,
+    pub(crate) approver: Arc<dyn Fn(&Approval) -> bool + Send + Sync>,
 }
 
 impl Gradebox {
@@ -82,13 +92,19 @@ impl Gradebox {
         });
         let sandbox =
             sandbox.map_err(|cause| Error::new(format!("the sandbox cannot start: {cause}")))?;
-        Ok(Self { sandbox, options, listener: Arc::new(|_| ()) })
+        Ok(Self { sandbox, options, listener: Arc::new(|_| ()), approver: Arc::new(|_| false) })
     }
 
     /// Sends every [`Event`] to `listener`.
     #[must_use]
     pub fn on_event(self, listener: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
         Self { listener: Arc::new(listener), ..self }
+    }
+
+    /// Asks `approver` about each [`Approval`] that is needed. A yes is remembered in the home folder.
+    #[must_use]
+    pub fn on_approval(self, approver: impl Fn(&Approval) -> bool + Send + Sync + 'static) -> Self {
+        Self { approver: Arc::new(approver), ..self }
     }
 
     pub(crate) fn tell(&self, event: Event<'_>) {

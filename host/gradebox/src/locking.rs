@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use gradebox_suite::{Blobs, Code, Folder, LOCK_FILE, Suite};
+use gradebox_suite::{Blobs, Code, Folder, LOCK_FILE, Manifest, Suite};
 
 use crate::packages::Freshness;
 use crate::panel::{Ingredients, Panel};
-use crate::{Change, Error, Event, Gradebox, Lock, Place, Result};
+use crate::{Cases, Change, Error, Event, Gradebox, Lock, Place, Result};
 
 /// What grading does about the suite's lock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,10 +34,12 @@ pub struct Locked {
 pub(crate) struct Loaded {
     pub(crate) panel: Panel,
     pub(crate) folder: Folder,
+    pub(crate) manifest: Manifest,
     /// The lock in that folder.
     pub(crate) stored: Option<Lock>,
     /// The content of every file that the suite names.
     pub(crate) blobs: Blobs,
+    pub(crate) is_draft: bool,
 }
 
 impl Gradebox {
@@ -46,9 +48,14 @@ impl Gradebox {
         let Loaded { panel, folder, stored, .. } =
             self.load_with(path, LockPolicy::Draft, Freshness::Newest)?;
         if stored.as_ref() != Some(&panel.lock) {
-            panel.lock.write(folder.path())?;
+            panel.lock.write(&folder)?;
         }
         Ok(Locked { changes: stored.map(|stored| stored.changes(&panel.lock)), lock: panel.lock })
+    }
+
+    /// The cases of the suite at `path` as it is now, generated ones included. It writes nothing.
+    pub fn cases(&self, path: &Path) -> Result<Cases> {
+        Ok(self.freeze(path, LockPolicy::Draft, Freshness::Remembered)?.0.cases)
     }
 
     pub(crate) fn load_suite(&self, path: &Path, policy: LockPolicy) -> Result<Loaded> {
@@ -58,40 +65,84 @@ impl Gradebox {
     }
 
     fn load_with(&self, path: &Path, policy: LockPolicy, freshness: Freshness) -> Result<Loaded> {
-        let mut suite = Suite::read(path)?;
-        let may_change =
-            policy == LockPolicy::Draft || (suite.lock.is_none() && policy == LockPolicy::Create);
-        if may_change {
-            for_each_plugin(&mut suite, |code, source| {
-                self.resolve_wheels(code, source, freshness)
-            })?;
-        }
-        let lock = Lock::new(&suite);
-        let here = || Place::file(suite.folder.join(LOCK_FILE));
-        // This comes first, so that a plugin that was swapped is not even compiled.
-        match (&suite.lock, policy) {
-            (None, LockPolicy::Require) => {
-                return Err(Error::new("the suite has no lock")
-                    .at(here())
-                    .help("`gradebox lock` writes one"));
-            }
-            (None, _) | (_, LockPolicy::Draft) => {}
-            (Some(stored), _) => refuse_changes(stored, &lock).map_err(|error| error.at(here()))?,
-        }
-        for_each_plugin(&mut suite, |code, _| self.fetch_wheels(code))?;
-        if may_change {
-            suite.warnings().iter().for_each(|warning| self.tell(Event::Warning(warning)));
-        }
+        let (mut suite, lock) = self.freeze(path, policy, freshness)?;
+        for_each_grader(&mut suite, |code, _| self.fetch_wheels(code))?;
         let Suite { folder, manifest, lock: stored, cases, code, blobs, .. } = suite;
         let panel = self
             .panel(Ingredients { lock, cases, code, blobs: blobs.clone() }, &|keys| {
                 manifest.place(keys)
             })?;
-        Ok(Loaded { panel, folder, stored, blobs })
+        Ok(Loaded { panel, folder, manifest, stored, blobs, is_draft: policy == LockPolicy::Draft })
+    }
+
+    /// Reads a suite and runs its generators. A plugin that was swapped is not even compiled.
+    pub(crate) fn freeze(
+        &self,
+        path: &Path,
+        policy: LockPolicy,
+        freshness: Freshness,
+    ) -> Result<(Suite, Lock)> {
+        let mut suite = Suite::read(path)?;
+        let here = Place::file(suite.folder.join(LOCK_FILE));
+        if suite.lock.is_none() && policy == LockPolicy::Require {
+            return Err(Error::new("the suite has no lock")
+                .at(here)
+                .help("`gradebox lock` writes one"));
+        }
+        let may_change = policy == LockPolicy::Draft || suite.lock.is_none();
+        if may_change {
+            for_each_grader(&mut suite, |code, source| {
+                self.resolve_wheels(code, source, freshness)
+            })?;
+        } else if let Some(stored) = suite.lock.as_ref().filter(|_| !suite.generators.is_empty()) {
+            refuse(&stored.generator_changes(&Lock::new(&suite)))
+                .map_err(|error| error.at(here.clone()))?;
+        }
+
+        let (mut descriptions, mut warnings) = (Vec::new(), Vec::new());
+        for number in 0..suite.generators.len() {
+            let place = suite.generator_place(number, &["generator"]);
+            let (generator, code) = &mut suite.generators[number];
+            let wheels = self
+                .resolve_wheels(code, &generator.source.to_string(), freshness)
+                .and_then(|()| self.fetch_wheels(code));
+            wheels.map_err(|error| error.at(place))?;
+            let (description, warning) = self.generate(&mut suite, number)?;
+            descriptions.push(description);
+            warnings.extend(warning);
+        }
+        let mut lock = Lock::new(&suite);
+        for ((generator, _), description) in suite.generators.iter().zip(descriptions) {
+            if let Some(locked) = lock.generators.get_mut(&generator.name) {
+                (locked.plugin.name, locked.plugin.version) =
+                    (description.name, description.version);
+            }
+        }
+
+        match suite.lock.as_ref().filter(|_| !may_change) {
+            Some(stored) => refuse_changes(stored, &lock).map_err(|error| error.at(here))?,
+            None => warnings
+                .iter()
+                .chain(&suite.warnings())
+                .for_each(|warning| self.tell(Event::Warning(warning))),
+        }
+        Ok((suite, lock))
     }
 }
 
-fn for_each_plugin(suite: &mut Suite, step: impl Fn(&mut Code, &str) -> Result<()>) -> Result<()> {
+impl Loaded {
+    pub(crate) fn write_missing_lock(&self) -> Result<()> {
+        if self.stored.is_some() || self.is_draft {
+            return Ok(());
+        }
+        self.panel
+            .lock
+            .write(&self.folder)
+            .map_err(|error| error.help("`--draft` grades without writing a lock"))
+    }
+}
+
+fn for_each_grader(suite: &mut Suite, step: impl Fn(&mut Code, &str) -> Result<()>) -> Result<()> {
     suite.code.iter_mut().try_for_each(|(name, code)| {
         step(code, &suite.manifest.graders[name].0.to_string()).map_err(|error| {
             error
@@ -101,19 +152,25 @@ fn for_each_plugin(suite: &mut Suite, step: impl Fn(&mut Code, &str) -> Result<(
     })
 }
 
+const STALE_HELP: &str =
+    "`gradebox lock` accepts this as a new revision; `--draft` grades without touching the lock";
+
 fn refuse_changes(stored: &Lock, now: &Lock) -> Result<()> {
-    let changes = stored.changes(now);
-    let error = match changes.first() {
-        Some(first) => Error {
-            notes: describe(&changes).into_iter().skip(1).collect(),
-            ..Error::new(format!("{first} since the suite was locked"))
-        },
-        None if stored.revision != now.revision => {
-            Error::new("the lock's `revision` is not that of what it pins")
-        }
-        None => return Ok(()),
-    };
-    Err(error.help("`gradebox lock` accepts this as a new revision; `--draft` grades without touching the lock"))
+    refuse(&stored.changes(now))?;
+    if stored.revision != now.revision {
+        return Err(
+            Error::new("the lock's `revision` is not that of what it pins").help(STALE_HELP)
+        );
+    }
+    Ok(())
+}
+
+fn refuse(changes: &[Change]) -> Result<()> {
+    let Some(first) = changes.first() else { return Ok(()) };
+    Err(Error {
+        notes: describe(changes).into_iter().skip(1).collect(),
+        ..Error::new(format!("{first} since the suite was locked")).help(STALE_HELP)
+    })
 }
 
 impl Locked {
@@ -123,7 +180,8 @@ impl Locked {
     }
 }
 
-pub(crate) fn describe(changes: &[Change]) -> Vec<String> {
+/// Changes as lines for people, cut short if there are many.
+pub fn describe(changes: &[Change]) -> Vec<String> {
     const MOST: usize = 10;
     let mut lines = Vec::new();
     for change in changes.iter().take(MOST) {

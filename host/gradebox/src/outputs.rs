@@ -1,75 +1,119 @@
 //! Where outputs come from: a file, or an earlier run.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
-use gradebox_suite::{Output, OutputReader, Patterns, Row, Rows};
+use gradebox_suite::{OutputReader, Patterns, Row, Rows};
 
-use crate::run::RESULTS_FILE;
-use crate::{Attempt, Error, Origin, Result, Run};
+use crate::answer::Answer;
+use crate::run::{Ledger, RESULTS_FILE};
+use crate::{Attempt, Case, Error, ErrorKind, Origin, Result, Run};
 
 pub(crate) enum Outputs {
-    File(OutputReader),
-    Run {
-        run: Box<Run>,
-        granted: Patterns,
-        /// A granted pattern that the run did not keep the files of.
-        unkept: Option<String>,
-    },
+    File(OutputReader, PathBuf),
+    Run(Box<Earlier>),
+}
+
+pub(crate) struct Earlier {
+    run: Run,
+    ledger: Ledger,
+    granted: Patterns,
+    /// A granted pattern that the run did not keep the files of.
+    unkept: Option<String>,
+    /// The ids of the cases that are wanted, if not all are.
+    only: Option<HashSet<String>>,
 }
 
 impl Outputs {
     /// Of each workspace, only what `granted` matches will be read.
-    pub(crate) fn open(path: &Path, granted: Patterns) -> Result<(Self, Rows, Origin)> {
-        let name = |path: &Path| {
-            path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
-        };
+    pub(crate) fn open(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
         if !Run::is_named_by(path) {
             let (reader, rows) = OutputReader::open_ambient(path, granted)?;
-            return Ok((Self::File(reader), rows, Origin::File { name: name(path) }));
+            return Ok((Self::File(reader, path.into()), rows));
         }
         let run = Run::open(path)?;
-        run.check_results_file()?;
+        run.check_files()?;
         let kept = run.lock()?.workspace_patterns()?;
         let is_kept = |pattern: &&String| kept.texts().iter().any(|kept| covers(kept, pattern));
         let unkept = granted.texts().iter().find(|pattern| !is_kept(pattern)).cloned();
-        let (rows, origin) = (
-            run.rows(RESULTS_FILE)?,
-            Origin::Run { name: name(run.path()), digest: run.record.digest },
-        );
-        Ok((Self::Run { run: Box::new(run), granted, unkept }, rows, origin))
+        let (rows, ledger) = (run.rows(RESULTS_FILE)?, run.ledger()?);
+        Ok((Self::Run(Box::new(Earlier { run, ledger, granted, unkept, only: None })), rows))
     }
 
-    /// None for a result that had no output.
-    pub(crate) fn read(&self, row: &Row) -> Result<Option<Output>> {
-        let (run, granted, unkept) = match self {
-            Self::File(reader) => return reader.read(row).map(Some),
-            Self::Run { run, granted, unkept } => (run, granted, unkept),
-        };
-        let attempt: Attempt = row.parse()?;
-        let (case, trial) = (attempt.case.clone(), attempt.trial);
-        let Some(mut response) = attempt.into_response() else { return Ok(None) };
-        let mut blobs = Default::default();
-        if let Some(pins) = &mut response.workspace {
-            if let Some(pattern) = unkept {
-                return Err(Error::new(format!(
-                    "the run did not keep the files of a workspace that `{pattern}` matches"
-                ))
-                .at(row.place())
-                .help("grade the original outputs, whose workspaces are whole"));
-            }
-            pins.retain(|path, _| granted.matches(path));
-            blobs = run.blobs(pins)?;
+    /// Of a run, passes over the results of other cases.
+    pub(crate) fn only<'a>(mut self, cases: impl Iterator<Item = &'a Case>) -> Self {
+        if let Self::Run(earlier) = &mut self {
+            earlier.only = Some(cases.map(|case| case.id.clone()).collect());
         }
-        Ok(Some(Output { case, trial, response, blobs }))
+        self
+    }
+
+    pub(crate) fn run(&self) -> Option<&Run> {
+        match self {
+            Self::File(..) => None,
+            Self::Run(earlier) => Some(&earlier.run),
+        }
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        match self {
+            Self::File(_, path) => path,
+            Self::Run(earlier) => earlier.run.path(),
+        }
+    }
+
+    pub(crate) fn origin(&self) -> Origin {
+        let name = self
+            .path()
+            .file_name()
+            .unwrap_or(self.path().as_os_str())
+            .to_string_lossy()
+            .into_owned();
+        match self.run() {
+            Some(run) => Origin::Run { name, digest: run.record.digest },
+            None => Origin::File { name },
+        }
+    }
+
+    /// None for a result that stands for no trial.
+    pub(crate) fn read(&self, row: &Row) -> Result<Option<Answer>> {
+        match self {
+            Self::File(reader, _) => reader.read(row).map(|output| Some(output.into())),
+            Self::Run(earlier) => earlier.read(row),
+        }
     }
 
     /// What was passed over in the rows read so far.
     pub(crate) fn warning(&self) -> Option<Error> {
-        let Self::File(reader) = self else { return None };
+        let Self::File(reader, _) = self else { return None };
         let keys: Vec<_> = reader.ignored_keys().iter().map(|key| format!("`{key}`")).collect();
         (!keys.is_empty()).then(|| {
             Error::new(format!("these keys of the outputs were ignored: {}", keys.join(", ")))
         })
+    }
+}
+
+impl Earlier {
+    fn read(&self, row: &Row) -> Result<Option<Answer>> {
+        let mut answer = Answer::from(row.parse::<Attempt>()?);
+        let is_missing =
+            answer.response.as_ref().is_err_and(|error| error.kind == ErrorKind::Missing);
+        let is_wanted = self.only.as_ref().is_none_or(|only| only.contains(&answer.case));
+        if is_missing || !is_wanted || !self.ledger.counts(row) {
+            return Ok(None);
+        }
+        if let Some(pins) =
+            answer.response.as_mut().ok().and_then(|response| response.workspace.as_mut())
+        {
+            if let Some(pattern) = &self.unkept {
+                return Err(Error::new(format!("the run did not keep the files of a workspace that `{pattern}` matches"))
+                    .at(row.place())
+                    .help("grade the original outputs, or run the target again; a run keeps only what a grader is granted"));
+            }
+            pins.retain(|path, _| self.granted.matches(path));
+            answer.blobs = self.run.blobs(pins)?;
+        }
+        Ok(Some(answer))
     }
 }
 

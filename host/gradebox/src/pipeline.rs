@@ -1,8 +1,8 @@
 //! Works through a stream on several threads, keeping its order and holding little of it.
 
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,9 +15,39 @@ use crate::{Error, Result};
 const BATCH_TIME: Duration = Duration::from_millis(2);
 const BATCH_ROWS: usize = 256;
 const BATCH_BYTES: usize = 256 << 10;
-
-/// How far each worker may run ahead of a slow batch.
 const BATCHES_AHEAD: usize = 8;
+
+/// How work is shared out.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    pub(crate) threads: NonZeroUsize,
+    batch_rows: usize,
+    /// How far each worker may run ahead of a slow batch.
+    batches_ahead: usize,
+}
+
+impl Pace {
+    /// For work that may wait on a network, where one row must not hold up the rest of a batch.
+    pub(crate) fn one_by_one(threads: NonZeroUsize) -> Self {
+        Self { threads, batch_rows: 1, batches_ahead: 128 }
+    }
+}
+
+impl From<NonZeroUsize> for Pace {
+    fn from(threads: NonZeroUsize) -> Self {
+        Self { threads, batch_rows: BATCH_ROWS, batches_ahead: BATCHES_AHEAD }
+    }
+}
+
+/// A thread that panicked has already ended the work, so what it left is of no concern.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn no_thread(cause: std::io::Error) -> Error {
+    Error::new(format!("cannot start a thread: {cause}"))
+        .help("ask for fewer `--jobs`, or less `concurrency`")
+}
 
 /// A piece of work.
 pub(crate) trait Job: Send {
@@ -43,21 +73,21 @@ type Queue<T> = SyncSender<Receiver<Vec<Result<T>>>>;
 
 /// Gives `sink` what `work` makes of each row, in order. It stops at the first error.
 pub(crate) fn for_each<J: Job, T: Send>(
-    jobs: NonZeroUsize,
+    pace: Pace,
     rows: impl Iterator<Item = Result<J>> + Send,
     work: impl Fn(J) -> Result<T> + Sync,
     mut sink: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let rows = Mutex::new(rows.fuse());
     thread::scope(|scope| {
-        let (queue, batches) = sync_channel(jobs.get() * BATCHES_AHEAD);
-        for _ in 0..jobs.get() {
+        let (queue, batches) = sync_channel(pace.threads.get() * pace.batches_ahead);
+        for _ in 0..pace.threads.get() {
             let (rows, queue, work) = (&rows, queue.clone(), &work);
             let worker =
                 thread::Builder::new().name("gradebox-worker".into()).stack_size(THREAD_STACK);
-            worker.spawn_scoped(scope, move || serve(rows, &queue, work)).map_err(|cause| {
-                Error::new(format!("cannot start a thread: {cause}")).help("ask for fewer `--jobs`")
-            })?;
+            worker
+                .spawn_scoped(scope, move || serve(rows, &queue, pace.batch_rows, work))
+                .map_err(no_thread)?;
         }
         drop(queue);
         // A batch is lost only if its worker panicked, which the scope passes on.
@@ -69,6 +99,7 @@ pub(crate) fn for_each<J: Job, T: Send>(
 fn serve<J: Job, T>(
     rows: &Mutex<impl Iterator<Item = Result<J>>>,
     queue: &Queue<T>,
+    most_rows: usize,
     work: impl Fn(J) -> Result<T>,
 ) {
     let mut size = 1;
@@ -81,8 +112,7 @@ fn serve<J: Job, T>(
         drop(rows);
         let started = Instant::now();
         results.send(batch.into_iter().map(|row| work(row?)).collect()).ok();
-        size =
-            if started.elapsed() < BATCH_TIME { size * 2 } else { size / 2 }.clamp(1, BATCH_ROWS);
+        size = if started.elapsed() < BATCH_TIME { size * 2 } else { size / 2 }.clamp(1, most_rows);
     }
 }
 
@@ -126,7 +156,7 @@ mod tests {
             lines.push(line);
             Ok(())
         };
-        for_each(JOBS, rows(5000), work, sink).unwrap();
+        for_each(JOBS.into(), rows(5000), work, sink).unwrap();
         assert_eq!(lines, (1..=5000).collect::<Vec<_>>());
     }
 
@@ -137,7 +167,7 @@ mod tests {
             worked.fetch_add(1, Ordering::Relaxed);
             if row.line() < 7 { Ok(()) } else { Err(Error::new(row.line().to_string())) }
         };
-        assert_eq!(for_each(JOBS, rows(1_000_000), work, Ok).unwrap_err().message, "7");
+        assert_eq!(for_each(JOBS.into(), rows(1_000_000), work, Ok).unwrap_err().message, "7");
         assert!(worked.into_inner() <= (BATCHES_AHEAD + 4) * JOBS.get() * BATCH_ROWS);
     }
 }

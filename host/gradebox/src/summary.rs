@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ErrorKind, Status};
+use crate::{ErrorKind, Status, TotalSpend};
 
 /// What came of a run.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -25,6 +25,12 @@ pub struct Summary {
     pub pass_hat_k: BTreeMap<usize, f64>,
     /// How many grades are errors, of each kind.
     pub error_kinds: BTreeMap<ErrorKind, u64>,
+    /// How many grades rest on a judge's replies.
+    #[serde(default)]
+    pub judged: u64,
+    /// What the trials took, if gradebox ran them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub spend: Option<TotalSpend>,
     /// Each grader's own grades.
     pub graders: BTreeMap<String, GraderSummary>,
     /// The trials of the cases that have each tag.
@@ -49,7 +55,7 @@ pub struct Counts {
     pub pass_rate: Option<f64>,
     /// The rate had every error and abstention passed.
     pub pass_rate_max: Option<f64>,
-    /// The 95% interval of `pass_rate`, with the trials of a case taken as one cluster.
+    /// The 95% interval of `pass_rate`, with the trials of a case and of its variants as one cluster.
     pub interval: Option<[f64; 2]>,
     /// The mean of the scores that exist.
     pub score: Option<f64>,
@@ -83,6 +89,11 @@ impl Summary {
     /// Whether any trial or any grade is an error.
     pub fn has_errors(&self) -> bool {
         self.totals.error > 0 || !self.error_kinds.is_empty()
+    }
+
+    /// Whether a target or a judge gave no reply.
+    pub fn has_outages(&self) -> bool {
+        [ErrorKind::Target, ErrorKind::Judge].iter().any(|kind| self.error_kinds.contains_key(kind))
     }
 }
 

@@ -3,12 +3,46 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gradebox_stats::{Cluster, Clusters, Mean};
-use gradebox_suite::Hasher;
+use gradebox_suite::{Folder, Hasher, Rows};
 
+use crate::run::{Ledger, RESULTS_FILE};
+use crate::spend::SpendTally;
 use crate::{
-    Attempt, Case, Cases, Counts, Digest, ErrorKind, Grade, GraderSummary, Lock, Peak, Status,
-    Summary,
+    Attempt, Case, Cases, Counts, Digest, Error, ErrorKind, Grade, GraderSummary, Lock, Peak,
+    Result, Status, Summary,
 };
+
+/// What a run's results come to.
+pub(crate) struct Totals {
+    pub(crate) summary: Summary,
+    /// The result digest.
+    pub(crate) digest: Digest,
+    /// How many attempts were followed by another.
+    pub(crate) retried: u64,
+    /// What the summary's interval is from.
+    pub(crate) clusters: Clusters,
+    /// The same for each tag.
+    pub(crate) tag_clusters: BTreeMap<String, Clusters>,
+}
+
+impl Totals {
+    /// Of the results in `folder` that `ledger` counts.
+    pub(crate) fn of(folder: &Folder, ledger: &Ledger, lock: &Lock, cases: &Cases) -> Result<Self> {
+        let mut tally = Tally::new(lock, cases);
+        for row in Rows::whole_lines(folder, RESULTS_FILE)? {
+            let Some(row) = Some(row?).filter(|row| ledger.counts(row)) else { continue };
+            let attempt: Attempt = row.parse()?;
+            let position = cases.position(&attempt.case);
+            let added = position.and_then(|position| {
+                tally.add(position, &attempt, attempt.digest(), row.line()).ok()
+            });
+            added.ok_or_else(|| {
+                Error::new("this result is for an unknown case, or repeats another").at(row.place())
+            })?;
+        }
+        Ok(tally.finish(ledger.retried()))
+    }
+}
 
 pub(crate) struct Tally<'a> {
     cases: &'a Cases,
@@ -21,6 +55,8 @@ pub(crate) struct Tally<'a> {
     tags: BTreeMap<&'a str, Sums>,
     graders: BTreeMap<&'a str, GraderSums>,
     error_kinds: BTreeMap<ErrorKind, u64>,
+    judged: u64,
+    spend: SpendTally,
 }
 
 #[derive(Default)]
@@ -62,6 +98,8 @@ impl<'a> Tally<'a> {
             tags: BTreeMap::new(),
             graders: graders.collect(),
             error_kinds: BTreeMap::new(),
+            judged: 0,
+            spend: SpendTally::default(),
             by_case,
         }
     }
@@ -83,7 +121,9 @@ impl<'a> Tally<'a> {
         for tag in &self.cases[position].tags {
             self.tags.entry(tag).or_default().add(attempt.status, attempt.score);
         }
+        attempt.target.iter().for_each(|spend| self.spend.add(spend));
         for (name, grade) in &attempt.grades {
+            self.judged += u64::from(!grade.judge.is_empty());
             if let Some(grader) = self.graders.get_mut(name.as_str()) {
                 grader.add(position, grade);
             }
@@ -109,17 +149,27 @@ impl<'a> Tally<'a> {
         trials().min().zip(trials().max()).filter(|(fewest, most)| fewest != most)
     }
 
-    /// The summary, and the result digest.
-    pub(crate) fn finish(mut self) -> (Summary, Digest) {
+    pub(crate) fn finish(mut self, retried: u64) -> Totals {
         self.digests.sort_unstable();
         let start = Hasher::labelled("gradebox results 1").field(self.revision);
         let digest = self.digests.iter().fold(start, Hasher::field).finish();
 
-        let mut by_tag = BTreeMap::<&str, Clusters>::new();
-        for (case, cluster) in self.cases.iter().zip(&self.by_case) {
-            case.tags.iter().for_each(|tag| by_tag.entry(tag).or_default().add(*cluster));
+        let families = self.cases.families();
+        let mut tag_clusters = BTreeMap::<String, Clusters>::new();
+        for family in &families {
+            let mut tagged = BTreeMap::<&String, Cluster>::new();
+            for &position in family {
+                self.cases[position]
+                    .tags
+                    .iter()
+                    .for_each(|tag| join(tagged.entry(tag).or_default(), self.by_case[position]));
+            }
+            tagged.into_iter().for_each(|(tag, cluster)| {
+                tag_clusters.entry(tag.clone()).or_default().add(cluster)
+            });
         }
-        let clusters: Clusters = self.by_case.iter().copied().collect();
+        let clusters = by_family(&self.by_case, &families);
+        let by_case: Clusters = self.by_case.iter().copied().collect();
         let by_k = |rates: Vec<f64>| {
             if rates.len() > 1 { (1..).zip(rates).collect() } else { BTreeMap::new() }
         };
@@ -128,22 +178,38 @@ impl<'a> Tally<'a> {
             cases: self.cases.len() - ungraded_cases,
             ungraded_cases,
             totals: self.totals.finish(&clusters),
-            pass_at_k: by_k(clusters.pass_at_k()),
-            pass_hat_k: by_k(clusters.pass_hat_k()),
+            pass_at_k: by_k(by_case.pass_at_k()),
+            pass_hat_k: by_k(by_case.pass_hat_k()),
             error_kinds: self.error_kinds,
+            judged: self.judged,
+            spend: self.spend.finish(),
             graders: self
                 .graders
                 .into_iter()
-                .map(|(name, sums)| (name.into(), sums.finish()))
+                .map(|(name, sums)| (name.into(), sums.finish(&families)))
                 .collect(),
             tags: self
                 .tags
                 .into_iter()
-                .map(|(tag, sums)| (tag.into(), sums.finish(&by_tag[tag])))
+                .map(|(tag, sums)| (tag.into(), sums.finish(&tag_clusters[tag])))
                 .collect(),
         };
-        (summary, digest)
+        Totals { summary, digest, retried, clusters, tag_clusters }
     }
+}
+
+fn by_family(by_case: &[Cluster], families: &[Vec<usize>]) -> Clusters {
+    let whole = |family: &Vec<usize>| {
+        let mut cluster = Cluster::default();
+        family.iter().for_each(|position| join(&mut cluster, by_case[*position]));
+        cluster
+    };
+    families.iter().map(whole).collect()
+}
+
+fn join(cluster: &mut Cluster, more: Cluster) {
+    cluster.trials += more.trials;
+    cluster.passes += more.passes;
 }
 
 fn add_trial(cluster: &mut Cluster, status: Status) {
@@ -190,9 +256,9 @@ impl GraderSums {
         self.memory = self.memory.max(Some(usage.memory));
     }
 
-    fn finish(self) -> GraderSummary {
+    fn finish(self, families: &[Vec<usize>]) -> GraderSummary {
         GraderSummary {
-            counts: self.sums.finish(&self.by_case.into_iter().collect()),
+            counts: self.sums.finish(&by_family(&self.by_case, families)),
             fuel: self.fuel,
             memory: self.memory.map(|used| Peak { used, limit: self.memory_limit }),
         }

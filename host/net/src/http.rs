@@ -18,6 +18,7 @@ pub fn client(address: &Url) -> ClientBuilder {
 }
 
 /// The default provider takes minutes to build. A program that has chosen its own keeps it.
+#[expect(deprecated, reason = "it lacks only post-quantum key exchange")]
 pub(crate) fn choose_cryptography() {
     rustls::crypto::ring::default_provider().install_default().ok();
 }

@@ -8,7 +8,7 @@ use wasmtime::Store;
 use crate::engine::{GUEST_STACK, THREAD_STACK, TICK};
 use crate::limits::HostMeter;
 use crate::state::State;
-use crate::{Access, Failure, FailureKind, Limits, Plugin, Sandbox, UNNAMED};
+use crate::{Access, Failure, FailureKind, Limits, Plugin, Question, Sandbox, UNNAMED};
 
 /// The least fuel for each step of set-up. Each step has its own budget, because what
 /// instantiation costs depends on the operating system and must not count against a grade.
@@ -38,6 +38,8 @@ pub struct Outcome<T> {
     pub log: String,
     /// What it used.
     pub usage: Usage,
+    /// The question that it ended at, for want of a reply.
+    pub unanswered: Option<Question>,
 }
 
 /// What a call used.
@@ -60,7 +62,7 @@ pub(crate) struct Call {
 impl<T> Outcome<T> {
     /// Of something that needed no call.
     pub fn free(value: T) -> Self {
-        Self { result: Ok(value), log: String::new(), usage: Usage::default() }
+        Self { result: Ok(value), log: String::new(), usage: Usage::default(), unanswered: None }
     }
 }
 
@@ -80,6 +82,7 @@ impl Plugin {
             result: Err(Failure::new(FailureKind::Trap, "gradebox panicked; please report this")),
             log: String::new(),
             usage: Usage::default(),
+            unanswered: None,
         })
     }
 }
@@ -161,6 +164,11 @@ impl Call {
             let failure = Failure::classify(&error, self.budget, &log);
             Failure { message: failure.message.replace(UNNAMED, name), ..failure }
         });
-        Outcome { result, usage: Usage { fuel, memory: state.memory.used() }, log }
+        Outcome {
+            result,
+            usage: Usage { fuel, memory: state.memory.used() },
+            log,
+            unanswered: state.unanswered.take(),
+        }
     }
 }

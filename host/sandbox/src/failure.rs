@@ -29,6 +29,8 @@ pub enum FailureKind {
     Verdict,
     /// The wall-clock backstop ended it.
     Timeout,
+    /// Its judge gave no reply.
+    Judge,
 }
 
 /// Bytes that cannot be used as a plugin.

@@ -24,7 +24,7 @@ mod verdict;
 mod wasi;
 
 pub use call::{Outcome, Usage};
-pub use capability::{Access, Capability, Executor, FileEntry, FileView};
+pub use capability::{Access, Capability, Executor, FileEntry, FileView, Question, Reply};
 pub use compile::{Compiler, Origin, serve_compilation, wrap};
 pub use contract::{CONTRACT_VERSION, Role};
 pub use description::Description;

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use crate::capability::{Access, Log, Spent, Submission};
 use crate::limits::{HostMeter, MemoryMeter};
 use crate::wasi::{Clock, Console, Random};
-use crate::{Failure, Limits, Script};
+use crate::{Failure, Limits, Question, Script};
 
 /// All that the host holds for one instance. Nothing in it outlives the instance.
 pub(crate) struct State {
@@ -20,6 +20,9 @@ pub(crate) struct State {
     pub(crate) spent: Spent,
     /// Only the driver's side of `exec` has one.
     pub(crate) submission: Option<Box<Submission>>,
+    /// How many questions the judge has answered.
+    pub(crate) answered: usize,
+    pub(crate) unanswered: Option<Question>,
     /// None until the plugin is configured.
     access: Option<Access>,
 }
@@ -37,6 +40,8 @@ impl State {
             handles: 0,
             spent: Spent::default(),
             submission: None,
+            answered: 0,
+            unanswered: None,
             access: None,
         }
     }

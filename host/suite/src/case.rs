@@ -6,7 +6,7 @@ use crate::manifest::Columns;
 use crate::rows::{Field, Fields};
 use crate::{Blobs, Digest, Error, Folder, Json, Patterns, Response, Result};
 
-pub(crate) const KEYS: [&str; 10] = [
+pub(crate) const KEYS: [&str; 11] = [
     "id",
     "input",
     "expected",
@@ -17,6 +17,7 @@ pub(crate) const KEYS: [&str; 10] = [
     "setup",
     "config",
     "expectation",
+    "parent",
 ];
 
 const MAX_ID: usize = 1024;
@@ -54,6 +55,9 @@ pub struct Case {
     /// Which side of a behaviour it tests.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub expectation: Option<Expectation>,
+    /// The case that it is a variant of, which need not be in the suite.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
 }
 
 /// Whether a case calls for a behaviour, or for holding back from it.
@@ -108,6 +112,7 @@ impl Case {
         let setup = fields.optional("setup").map(|field| field.json());
         let config = fields.optional("config").map(|field| field.map(|config| config.object()));
         let expectation = fields.optional("expectation").map(|field| expectation(&field.text()?));
+        let parent = fields.optional("parent").map(|field| field.text());
         let metadata = fields.optional("metadata").map(|field| field.object()).transpose()?;
         let metadata = gathered.remove("metadata").or(metadata);
         let others = Json::object(&fields.into_json()?);
@@ -122,6 +127,7 @@ impl Case {
             setup: setup.transpose()?,
             config: config.transpose()?.unwrap_or_default(),
             expectation: expectation.transpose()?,
+            parent: parent.transpose()?,
         })
     }
 }

@@ -3,7 +3,7 @@ use std::collections::hash_map::Entry;
 use std::ops::Deref;
 use std::path::PathBuf;
 
-use crate::{Case, Error, Place, Result, Row};
+use crate::{Case, Error, Place, Result};
 
 /// Cases with distinct ids, in the order in which they were read.
 #[derive(Clone, Debug, Default)]
@@ -16,9 +16,8 @@ pub struct Cases {
 }
 
 impl Cases {
-    /// Adds the case that `row` holds.
-    pub fn push(&mut self, case: Case, row: &Row) -> Result<()> {
-        let place = row.place();
+    /// Adds the case that is written at `place`.
+    pub fn push(&mut self, case: Case, place: Place) -> Result<()> {
         match self.positions.entry(case.id.clone()) {
             Entry::Vacant(entry) => entry.insert(self.list.len()),
             Entry::Occupied(entry) => {
@@ -32,7 +31,7 @@ impl Cases {
         if self.files.last().is_none_or(|(file, _)| *file != place.file) {
             self.files.push((place.file, self.list.len()));
         }
-        self.lines.push(row.line());
+        self.lines.push(place.line.unwrap_or(1));
         self.list.push(case);
         Ok(())
     }
@@ -47,6 +46,31 @@ impl Cases {
         self.position(id).map(|position| &self.list[position])
     }
 
+    /// The positions of the cases that are not independent of each other, because `parent` links
+    /// them. Every case is in one family.
+    pub fn families(&self) -> Vec<Vec<usize>> {
+        fn root(links: &mut [usize], mut position: usize) -> usize {
+            while links[position] != position {
+                links[position] = links[links[position]];
+                position = links[position];
+            }
+            position
+        }
+        let (mut links, mut first_orphans) = (Vec::from_iter(0..self.len()), HashMap::new());
+        for (position, case) in self.iter().enumerate() {
+            let Some(parent) = &case.parent else { continue };
+            let kin = self
+                .position(parent)
+                .unwrap_or_else(|| *first_orphans.entry(parent).or_insert(position));
+            let own = root(&mut links, position);
+            links[own] = root(&mut links, kin);
+        }
+        let mut families = vec![Vec::new(); self.len()];
+        (0..self.len()).for_each(|position| families[root(&mut links, position)].push(position));
+        families.retain(|family| !family.is_empty());
+        families
+    }
+
     /// Where the case at `position` was written.
     pub fn place(&self, position: usize) -> Place {
         let file = self.files.partition_point(|(_, first)| *first <= position) - 1;
@@ -59,5 +83,21 @@ impl Deref for Cases {
 
     fn deref(&self) -> &[Case] {
         &self.list
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parents_link_cases_through_chains_cycles_and_absence() {
+        let mut cases = Cases::default();
+        let links = ["a", "b a", "c b", "d gone", "e gone", "f g", "g f", "h"];
+        for (id, parent) in links.map(|link| (&link[..1], link.get(2..))) {
+            let case = serde_json::json!({"id": id, "input": "", "parent": parent}).to_string();
+            cases.push(serde_json::from_str(&case).unwrap(), Place::file("f")).unwrap();
+        }
+        assert_eq!(cases.families(), [&[0, 1, 2][..], &[3, 4], &[5, 6], &[7]]);
     }
 }

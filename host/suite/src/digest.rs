@@ -1,4 +1,5 @@
 use std::fmt;
+use std::io::{self, BufReader, Read, Write};
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -17,6 +18,11 @@ impl Digest {
     /// The digits alone.
     pub fn hex(&self) -> String {
         hex::encode(self.0)
+    }
+
+    /// Its first eight bytes, as a seed for random numbers.
+    pub fn seed(&self) -> u64 {
+        u64::from_le_bytes(std::array::from_fn(|index| self.0[index]))
     }
 
     /// Enough of it for people to tell two apart.
@@ -48,9 +54,27 @@ impl Hasher {
         self.0.update(bytes);
     }
 
+    /// The digest of all that `stream` gives.
+    pub fn of_stream(stream: impl Read) -> io::Result<Digest> {
+        let mut hasher = Self::default();
+        io::copy(&mut BufReader::with_capacity(256 << 10, stream), &mut hasher)?;
+        Ok(hasher.finish())
+    }
+
     /// The digest of what was added.
     pub fn finish(self) -> Digest {
         Digest(self.0.finalize().into())
+    }
+}
+
+impl Write for Hasher {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.append(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

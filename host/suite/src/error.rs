@@ -17,6 +17,8 @@ pub struct Error {
     pub notes: Vec<String>,
     /// What to do.
     pub help: Option<String>,
+    /// Whether nothing is wrong but that a budget is spent.
+    pub is_pause: bool,
 }
 
 /// A place in a file.
@@ -68,7 +70,13 @@ pub(crate) fn shorten(text: &str) -> String {
 impl Error {
     /// Says what is wrong.
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), place: None, notes: Vec::new(), help: None }
+        Self {
+            message: message.into(),
+            place: None,
+            notes: Vec::new(),
+            help: None,
+            is_pause: false,
+        }
     }
 
     /// A failure to `verb` a file, such as "read".

@@ -89,12 +89,39 @@ impl Folder {
             (self.confine(path)?, format!("{path}.{}.unfinished", std::process::id()));
         let write = || {
             inside.parent().map_or(Ok(()), |parent| self.dir.create_dir_all(parent))?;
+            // In a container, the process that left one behind may well have had this id.
+            self.dir.remove_file(&staging).ok();
             self.dir
                 .open_with(&staging, OpenOptions::new().write(true).create_new(true))?
                 .write_all(content)?;
             self.dir.rename(&staging, &self.dir, inside)
         };
-        write().map_err(|cause| Error::io("write", &self.join(path), &cause))
+        write().map_err(|cause| {
+            self.dir.remove_file(&staging).ok();
+            Error::io("write", &self.join(path), &cause)
+        })
+    }
+
+    /// Opens a file to read and to add to, and makes it if there is none.
+    pub fn open_to_append(&self, path: &str) -> Result<File> {
+        let mut options = OpenOptions::new();
+        let file = self.dir.open_with(
+            self.confine(path)?,
+            options.read(true).append(true).create(true).nonblock(true),
+        );
+        file.map(cap_std::fs::File::into_std)
+            .map_err(|cause| Error::io("write", &self.join(path), &cause))
+    }
+
+    /// Removes a file or a whole folder, if it is there.
+    pub fn remove(&self, path: &str) -> Result<()> {
+        let inside = self.confine(path)?;
+        let removed = match self.dir.symlink_metadata(inside) {
+            Ok(kind) if kind.is_dir() => self.dir.remove_dir_all(inside),
+            Ok(_) => self.dir.remove_file(inside),
+            Err(_) => Ok(()),
+        };
+        removed.map_err(|cause| Error::io("remove", &self.join(path), &cause))
     }
 
     fn confine<'a>(&self, path: &'a str) -> Result<&'a Path> {

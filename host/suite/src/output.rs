@@ -111,7 +111,7 @@ impl Response {
     ) -> Result<Self> {
         let failure = fields.optional("failure").map(|failure| failure.json()).transpose()?;
         let failure = failure.filter(|json| !matches!(json.as_str(), "false" | "\"\""));
-        let mut failure = failure.map(|json| json.text());
+        let failure = failure.map(|json| json.text());
         let output = match fields.required("output") {
             Err(_) if failure.is_some() => String::new(),
             Ok(output) if output.is_null() => String::new(),
@@ -121,18 +121,29 @@ impl Response {
         };
         let transcript =
             fields.optional("transcript").map_or(Ok(Vec::new()), |all| all.objects())?;
-        let mut workspace = None;
+        let mut response = Self { output, transcript, workspace: None, failure };
         if let Some(path) = fields.optional("workspace") {
             let folder = folder.map_err(Error::clone)?.folder(&path.text()?)?;
-            match folder.snapshot(granted, &[], Room::WORKSPACE, blobs) {
-                Ok(pins) => workspace = Some(pins),
-                Err(Refusal::Io(error)) => return Err(error),
-                Err(Refusal::Sprawl(why)) => {
-                    failure.get_or_insert(format!("in the workspace, {why}"));
-                    blobs.clear();
-                }
+            response.take_workspace(&folder, granted, blobs)?;
+        }
+        Ok(response)
+    }
+
+    /// Snapshots what `granted` matches in `folder`. One that sprawls is its maker's failure.
+    pub fn take_workspace(
+        &mut self,
+        folder: &Folder,
+        granted: &Patterns,
+        blobs: &mut Blobs,
+    ) -> Result<()> {
+        match folder.snapshot(granted, &[], Room::WORKSPACE, blobs) {
+            Ok(pins) => self.workspace = Some(pins),
+            Err(Refusal::Io(error)) => return Err(error),
+            Err(Refusal::Sprawl(why)) => {
+                self.failure.get_or_insert(format!("in the workspace, {why}"));
+                blobs.clear();
             }
         }
-        Ok(Self { output, transcript, workspace, failure })
+        Ok(())
     }
 }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use crate::source::{pin_of, released_runtime};
-use crate::{Case, Error, Json, Language, Patterns, PluginPin, Release, Result};
+use crate::{
+    Api, Case, Error, Json, Language, ModelSettings, Patterns, PluginPin, Release, Result,
+};
 
 /// All that a suite says about a grader, apart from which plugin it is. Every part can move a
 /// verdict, so every part is in the revision.
@@ -65,6 +67,41 @@ pub struct Grant {
     /// Running code that a model wrote.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub exec: Option<Exec>,
+    /// Asking a model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub judge: Option<Judge>,
+}
+
+/// The model that a grader may ask, and how much of it one grade may use.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Judge {
+    /// The most questions.
+    pub calls: u64,
+    /// The most tokens, sent and received.
+    pub tokens: u64,
+    /// Its address is left out, like a plugin's path.
+    pub model: ModelSettings,
+}
+
+impl Judge {
+    /// With the default limits.
+    pub fn new(model: ModelSettings) -> Self {
+        Self { calls: 16, tokens: 1_000_000, model }
+    }
+
+    /// For trying a plugin on replies that its author makes up.
+    pub fn imagined() -> Self {
+        let (name, model, params) = (String::new(), String::new(), Json::empty_object());
+        Self::new(ModelSettings {
+            name,
+            api: Api::OpenAi,
+            model,
+            temperature: None,
+            max_tokens: None,
+            params,
+        })
+    }
 }
 
 /// What runs a model's code and the tests of it, and what each of the two may use in one grade.
@@ -151,6 +188,11 @@ impl Rules {
         self.when.as_ref().is_none_or(|when| case.tags.iter().any(|tag| when.tags.contains(tag)))
     }
 
+    /// Its config for `case`, where this grader is called `name`.
+    pub fn config_for(&self, name: &str, case: &Case) -> Json {
+        case.config.get(name).map_or_else(|| self.config.clone(), |own| self.config.overlaid(own))
+    }
+
     /// Whether this grader may see `what`.
     pub fn shows(&self, what: Hidden) -> bool {
         !self.hide.contains(&what)
@@ -164,16 +206,16 @@ impl Grant {
 }
 
 /// TOML has no null and no big integers, so the lock holds the very text that the plugin gets.
-mod json_text {
+pub(crate) mod json_text {
     use serde::{Deserialize, Deserializer, Serializer};
 
     use crate::Json;
 
-    pub(super) fn serialize<S: Serializer>(json: &Json, serializer: S) -> Result<S::Ok, S::Error> {
+    pub(crate) fn serialize<S: Serializer>(json: &Json, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_str(json.as_str())
     }
 
-    pub(super) fn deserialize<'de, D: Deserializer<'de>>(
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Json, D::Error> {
         Json::parse(&String::deserialize(deserializer)?)

@@ -9,7 +9,7 @@ use gradebox_released::Release;
 use semver::{Version, VersionReq};
 
 use crate::{
-    Blobs, Digest, Error, Folder, Language, LockedGrader, PluginPin, Result, Script, ScriptPin,
+    Blobs, Digest, Error, Folder, Language, LockedPlugin, PluginPin, Result, Script, ScriptPin,
 };
 
 /// A plugin, as a suite asks for it.
@@ -88,7 +88,7 @@ impl Source {
 
     /// Finds the plugin. What is already `locked` is kept while it fits, so that a new gradebox
     /// moves no suite by itself.
-    pub fn resolve(&self, folder: &Folder, locked: Option<&LockedGrader>) -> Result<Code> {
+    pub fn resolve<T>(&self, folder: &Folder, locked: Option<&LockedPlugin<T>>) -> Result<Code> {
         let (name, versions) = match (&self.kind, self.language()) {
             (Kind::Standard { name, versions }, _) => (name, versions),
             (Kind::File, None) => return Ok(Code::from_bytes(folder.read(&self.text)?.into())),

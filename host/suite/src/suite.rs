@@ -1,10 +1,12 @@
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use crate::folder::too_large;
+use crate::manifest::{CaseFile, CaseSet};
 use crate::snapshot::Room;
 use crate::{Blobs, Case, Cases, Code, Error, Folder, Lock, Manifest, Patterns, Pin, Pins, Place};
-use crate::{LOCK_FILE, MANIFEST_FILE, Result, Rows, Rules};
+use crate::{Generator, LOCK_FILE, MANIFEST_FILE, Result, Rows, Rules};
 
 /// Where a suite's runs go by default.
 pub const RUNS_FOLDER: &str = "runs";
@@ -24,11 +26,15 @@ pub struct Suite {
     pub manifest: Manifest,
     /// Its `suite.lock`, which may be out of date.
     pub lock: Option<Lock>,
-    /// At least one.
+    /// Those of its files, and then those that its generators have made so far.
     pub cases: Cases,
     /// Each grader's plugin.
     pub code: BTreeMap<String, Code>,
-    /// The files that some grader is granted.
+    /// Each generator with its plugin, in the order in which they are to run.
+    pub generators: Vec<(Generator, Code)>,
+    /// Where among the cases those of each `[[cases]]` are.
+    pub(crate) tables: Vec<Range<usize>>,
+    /// The files that some plugin is granted.
     pub files: Pins,
     /// The content of those files, and of those that cases name.
     pub blobs: Blobs,
@@ -60,20 +66,68 @@ impl Suite {
                 exec.runtime = Code::released(&locked.runtime)?.pin();
             }
         }
-        let mut blobs = Blobs::new();
-        let cases = read_cases(&folder, &manifest, &mut blobs)?;
+        let mut suite = Self {
+            code: BTreeMap::new(),
+            generators: Vec::new(),
+            tables: Vec::new(),
+            cases: Cases::default(),
+            files: Pins::new(),
+            blobs: Blobs::new(),
+            folder,
+            manifest,
+            lock,
+        };
+        for (table, set) in suite.manifest.case_sets.clone().into_iter().enumerate() {
+            let start = suite.cases.len();
+            match set {
+                CaseSet::File(file) => suite.read_cases(table, &file)?,
+                CaseSet::Generated(generator) => suite.find_generator(*generator)?,
+            }
+            suite.tables.push(start..suite.cases.len());
+        }
+        let granted = suite.manifest.graders.values().map(|(_, rules)| &rules.grant.files);
         let granted =
-            Patterns::union(manifest.graders.values().map(|(_, rules)| &rules.grant.files));
-        let files = folder.granted(&granted.map_err(Error::new)?, &mut blobs)?;
-        let code = manifest.graders.iter().map(|(name, (source, _))| {
-            let locked = lock.as_ref().and_then(|lock| lock.graders.get(name));
-            let code = source.resolve(&folder, locked);
-            Ok((
-                name.clone(),
-                code.map_err(|error| error.at(manifest.place(&["graders", name, "use"])))?,
-            ))
-        });
-        Ok(Self { code: code.collect::<Result<_>>()?, folder, manifest, lock, cases, files, blobs })
+            granted.chain(suite.generators.iter().map(|(generator, _)| &generator.recipe.files));
+        suite.files = suite
+            .folder
+            .granted(&Patterns::union(granted).map_err(Error::new)?, &mut suite.blobs)?;
+        for (name, (source, _)) in &suite.manifest.graders {
+            let code = source.resolve(
+                &suite.folder,
+                suite.lock.as_ref().and_then(|lock| lock.graders.get(name)),
+            );
+            let code =
+                code.map_err(|error| error.at(suite.manifest.place(&["graders", name, "use"])))?;
+            suite.code.insert(name.clone(), code);
+        }
+        Ok(suite)
+    }
+
+    fn read_cases(&mut self, table: usize, file: &CaseFile) -> Result<()> {
+        let here = || self.manifest.place(&["cases", &table.to_string(), "path"]);
+        let (path, before) = (self.folder.join(&file.path), self.cases.len());
+        for row in
+            Rows::new(self.folder.open(&file.path).map_err(|error| error.at(here()))?, &path)?
+        {
+            let row = row?;
+            let case =
+                Case::read(row.fields()?, file.columns.as_ref(), &self.folder, &mut self.blobs)
+                    .and_then(|case| self.manifest.check_graders_of(&case).map(|()| case));
+            self.cases.push(case.map_err(|error| error.at(row.place()))?, row.place())?;
+        }
+        if self.cases.len() == before {
+            return Err(Error::new("this file holds no cases").at(Place::file(path)));
+        }
+        Ok(())
+    }
+
+    fn find_generator(&mut self, generator: Generator) -> Result<()> {
+        let here = || self.manifest.place(&["cases", &generator.table.to_string(), "generator"]);
+        let locked = self.lock.as_ref().and_then(|lock| lock.generators.get(&generator.name));
+        let code =
+            generator.source.resolve(&self.folder, locked).map_err(|error| error.at(here()))?;
+        self.generators.push((generator, code));
+        Ok(())
     }
 
     /// What is allowed, but probably not meant.
@@ -125,32 +179,6 @@ impl Suite {
             !alone.is_ok_and(|alone| self.files.keys().any(|path| alone.matches(path)))
         })
     }
-}
-
-fn read_cases(folder: &Folder, manifest: &Manifest, blobs: &mut Blobs) -> Result<Cases> {
-    let mut cases = Cases::default();
-    for (index, set) in manifest.case_files.iter().enumerate() {
-        let here = || manifest.place(&["cases", &index.to_string(), "path"]);
-        let (path, before) = (folder.join(&set.path), cases.len());
-        for row in Rows::new(folder.open(&set.path).map_err(|error| error.at(here()))?, &path)? {
-            let row = row?;
-            let case = Case::read(row.fields()?, set.columns.as_ref(), folder, blobs);
-            let case = case.map_err(|error| error.at(row.place()))?;
-            if let Some(name) =
-                case.config.keys().find(|name| !manifest.graders.contains_key(*name))
-            {
-                let known = manifest.graders.keys().map(String::as_str);
-                return Err(Error::unknown("grader", name, known)
-                    .within("`config`")
-                    .at(row.place()));
-            }
-            cases.push(case, &row)?;
-        }
-        if cases.len() == before {
-            return Err(Error::new("this file holds no cases").at(Place::file(path)));
-        }
-    }
-    Ok(cases)
 }
 
 impl Folder {

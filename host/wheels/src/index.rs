@@ -60,7 +60,8 @@ impl Index {
             address.set_username(index.username()).ok();
             address.set_password(index.password()).ok();
         }
-        let client = self.client.get_or_init(|| http::client(&address).build().map_err(http::cause));
+        let client =
+            self.client.get_or_init(|| http::client(&address).build().map_err(http::cause));
         let request = client.as_ref()?.get(address).header("Accept", "text/html, */*;q=0.1");
         request.timeout(MAX_TIME).send().map_err(http::cause)
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::Path;
 
-use gradebox::{Given, Grade, Json, Status, Template, Trial};
+use gradebox::{Given, Grade, Json, Question, Status, Template, Trial};
 use serde::Serialize;
 use serde_json::json;
 
@@ -69,6 +69,8 @@ struct Report<'a> {
     grade: &'a Grade,
     #[serde(skip_serializing_if = "Option::is_none")]
     case: Option<&'a Json>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    questions: &'a [Question],
 }
 
 pub(crate) fn try_plugin(args: Try, shared: &Shared, out: &mut impl Write) -> Outcome {
@@ -93,15 +95,21 @@ pub(crate) fn try_plugin(args: Try, shared: &Shared, out: &mut impl Write) -> Ou
         _ => Given::Fields,
     };
     (trial.files, trial.workspace, trial.exec) = (args.files, args.workspace, args.exec);
+    trial.judge_replies = args.judge_reply;
     trial.draw = args.seed.map(|seed| (seed, args.index));
     let tried = start(shared)?.try_plugin(&args.plugin, &trial)?;
     if shared.json {
-        print_json(&Report { grade: &tried.grade, case: tried.case.as_ref() }, out)?;
+        print_json(
+            &Report { grade: &tried.grade, case: tried.case.as_ref(), questions: &tried.questions },
+            out,
+        )?;
     } else if let Some(case) = &tried.case {
         writeln!(out, "{}", terminal::json(case)?)?;
         Card { out, full: true }.details(&tried.grade)?;
     } else {
-        Card { out, full: true }.grade(&args.plugin, &tried.grade)?;
+        let mut card = Card { out, full: true };
+        card.grade(&args.plugin, &tried.grade)?;
+        tried.questions.iter().try_for_each(|question| card.question(question))?;
     }
     Ok(if tried.grade.status == Status::Error { Exit::HasErrors } else { Exit::Done })
 }

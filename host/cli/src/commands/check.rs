@@ -2,7 +2,7 @@ use std::io::{self, Write};
 
 use gradebox::{Calibration, CheckOptions, Checked, Finding, Labelled, ProbeCount, Rate};
 
-use super::{Exit, Outcome, print_json, start};
+use super::{Exit, Outcome, print_json, start_trusting};
 use crate::args::{Check, Shared};
 use crate::table;
 use crate::terminal::{self, BAD, BOLD, DIM, DOUBTFUL, GOOD, counted, paint, plain};
@@ -18,7 +18,8 @@ pub(crate) fn check(args: Check, shared: &Shared, out: &mut impl Write) -> Outco
             (args.label_key, args.grader, args.min_agreement);
         labelled
     });
-    let checked = start(shared)?.check(&args.suite, &options)?;
+    options.judges = args.asking.judges();
+    let checked = start_trusting(shared, args.asking.trust())?.check(&args.suite, &options)?;
     if shared.json {
         print_json(&checked, out)?;
     } else {
@@ -47,6 +48,13 @@ fn print(checked: &Checked, has_labels: bool, out: &mut impl Write) -> io::Resul
         "Doing nothing passes {:.1}% of the suite.",
         checked.doing_nothing_passes * 100.0
     )?;
+    if checked.probed_cases < checked.cases {
+        writeln!(
+            out,
+            "To spare the judge, {} were probed.",
+            counted(checked.probed_cases, "case")
+        )?;
+    }
     if checked.probes.iter().all(|probe| probe.probe != "reference") {
         writeln!(out, "No right answer was tried: give cases a `reference`.")?;
     }

@@ -1,10 +1,10 @@
 use std::io::{self, Write};
 
-use gradebox::{Flips, GradeOptions, LockPolicy, Run, Status};
+use gradebox::{Flips, GradeOptions, Gradebox, Run, RunOptions, Status};
 use serde::Serialize;
 
-use super::{Exit, Outcome, print_json, start};
-use crate::args::{Grade, Shared};
+use super::{Exit, Outcome, print_json, start_trusting};
+use crate::args::{self, Making, Shared};
 use crate::summary::{self, RunJson};
 use crate::terminal::{self, BOLD, counted, paint, plain, shell_word};
 
@@ -18,17 +18,30 @@ struct Report<'a> {
     against: Option<&'a Flips>,
 }
 
-pub(crate) fn grade(args: Grade, shared: &Shared, out: &mut impl Write) -> Outcome {
-    let earlier = args.against.as_deref().map(Run::open).transpose()?;
-    let mut options = GradeOptions::default();
-    options.out = args.out;
+pub(crate) fn grade(args: args::Grade, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let (mut options, making) = (GradeOptions::default(), &args.making);
+    (options.destination, options.lock, options.judges) =
+        (making.destination()?, making.lock(), making.asking.judges());
     options.partial = args.partial;
-    options.lock = match (args.draft, args.locked) {
-        (true, _) => LockPolicy::Draft,
-        (_, true) => LockPolicy::Require,
-        _ => LockPolicy::Create,
-    };
-    let run = start(shared)?.grade(&args.suite, &args.outputs, &options)?;
+    make(making, shared, out, |gradebox| gradebox.grade(&args.suite, &args.outputs, &options))
+}
+
+pub(crate) fn run(args: args::Run, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let (mut options, making) = (RunOptions::default(), &args.making);
+    (options.destination, options.lock, options.judges) =
+        (making.destination()?, making.lock(), making.asking.judges());
+    (options.target, options.trials) = (args.target, args.trials);
+    make(making, shared, out, |gradebox| gradebox.run(&args.suite, &options))
+}
+
+fn make(
+    args: &Making,
+    shared: &Shared,
+    out: &mut impl Write,
+    work: impl FnOnce(Gradebox) -> gradebox::Result<Run>,
+) -> Outcome {
+    let earlier = args.against.as_deref().map(Run::open).transpose()?;
+    let run = work(start_trusting(shared, args.asking.trust())?)?;
     let flips = earlier.as_ref().map(|earlier| run.flips_since(earlier)).transpose()?;
     let has_errors = run.record.summary.has_errors();
     if shared.json {
@@ -42,6 +55,13 @@ pub(crate) fn grade(args: Grade, shared: &Shared, out: &mut impl Write) -> Outco
             writeln!(
                 out,
                 "\nTo read the errors: gradebox show {} --status error",
+                shell_word(run.path())
+            )?;
+        }
+        if run.record.summary.has_outages() {
+            writeln!(
+                out,
+                "To retry the outages, give the same command with --resume {}",
                 shell_word(run.path())
             )?;
         }

@@ -2,6 +2,8 @@
 
 mod author;
 mod check;
+mod compare;
+mod gate;
 mod grade;
 mod plugin;
 mod show;
@@ -10,15 +12,17 @@ mod verify;
 
 use std::io::{self, Write};
 
-use gradebox::{Allocation, Compiler, Gradebox, Options};
+use gradebox::{Allocation, Compiler, Gradebox, Options, Trust};
 use serde::Serialize;
 
 pub(crate) use self::author::{build, new, try_plugin};
 pub(crate) use self::check::check;
-pub(crate) use self::grade::grade;
+pub(crate) use self::compare::compare;
+pub(crate) use self::gate::gate;
+pub(crate) use self::grade::{grade, run};
 pub(crate) use self::plugin::{inspect, list};
 pub(crate) use self::show::show;
-pub(crate) use self::suite::{init, lock};
+pub(crate) use self::suite::{cases, init, lock};
 pub(crate) use self::verify::verify;
 use crate::args::{COMPILE_COMMAND, Shared};
 use crate::{progress, terminal};
@@ -52,7 +56,12 @@ impl From<io::Error> for Failure {
 
 /// Drop it before printing, which clears its spinner.
 fn start(shared: &Shared) -> gradebox::Result<Gradebox> {
+    start_trusting(shared, Trust::Only(Vec::new()))
+}
+
+fn start_trusting(shared: &Shared, trust: Trust) -> gradebox::Result<Gradebox> {
     let mut options = Options::default();
+    options.trust = trust;
     options.jobs = shared.jobs.unwrap_or(options.jobs);
     options.snapshots = !shared.no_snapshot;
     if shared.no_pool {
@@ -61,7 +70,7 @@ fn start(shared: &Shared) -> gradebox::Result<Gradebox> {
     let this_program = std::env::current_exe().ok();
     options.compiler =
         this_program.map(|program| Compiler { program, arguments: vec![COMPILE_COMMAND.into()] });
-    Ok(Gradebox::new(options)?.on_event(progress::listener()))
+    Ok(progress::attend(Gradebox::new(options)?))
 }
 
 fn print_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {

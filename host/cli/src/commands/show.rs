@@ -22,7 +22,7 @@ struct Shown<'a> {
 
 pub(crate) fn show(args: Show, shared: &Shared, out: &mut impl Write) -> Outcome {
     let run = Run::open(&args.run)?;
-    run.check_results_file().unwrap_or_else(|edited| {
+    run.check_files().unwrap_or_else(|edited| {
         terminal::warning(&edited.help("`gradebox verify` says what differs"))
     });
     let full = args.full || !args.case.is_empty();
@@ -33,6 +33,7 @@ pub(crate) fn show(args: Show, shared: &Shared, out: &mut impl Write) -> Outcome
     let mut filter = Filter::default();
     (filter.statuses, filter.tags, filter.graders, filter.cases) =
         (args.status, args.tag, args.grader, args.case);
+    filter.all_attempts = args.all_attempts;
     let limit = args.limit.or((!shared.json).then_some(DEFAULT_LIMIT)).filter(|limit| *limit > 0);
     let cases = run.cases()?;
     let mut results = run.select(&cases, &filter)?;
@@ -44,7 +45,15 @@ pub(crate) fn show(args: Show, shared: &Shared, out: &mut impl Write) -> Outcome
     let mut count = 0;
     for result in shown {
         let (attempt, case) = result?;
-        Card { out, full }.result(&attempt, case)?;
+        let mut card = Card { out, full };
+        card.result(&attempt, case)?;
+        for digest in attempt.grades.values().flat_map(|grade| &grade.judge).filter(|_| full) {
+            let mut exchanges = run.exchanges()?;
+            let exchange = exchanges.find(|exchange| {
+                exchange.as_ref().map_or(true, |exchange| exchange.digest == *digest)
+            });
+            exchange.transpose()?.iter().try_for_each(|exchange| card.exchange(exchange))?;
+        }
         writeln!(out)?;
         count += 1;
     }

@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
+use gradebox::{Case, Json};
 use serde_json::json;
 
 use super::{Exit, Outcome, print_json, start};
@@ -21,6 +22,25 @@ pub(crate) fn init(dir: &Path, shared: &Shared, out: &mut impl Write) -> Outcome
         )?;
     }
     Ok(Exit::Done)
+}
+
+pub(crate) fn cases(
+    suite: &Path,
+    no_answers: bool,
+    shared: &Shared,
+    out: &mut impl Write,
+) -> Outcome {
+    let cases = start(shared)?.cases(suite)?;
+    for case in cases.iter() {
+        if no_answers { print_json(&question(case)?, out)? } else { print_json(case, out)? }
+    }
+    Ok(Exit::Done)
+}
+
+fn question(case: &Case) -> gradebox::Result<Json> {
+    let mut fields = Json::new(case)?.fields();
+    fields.retain(|key, _| ["id", "input", "setup", "files"].contains(&&**key));
+    Ok(Json::object(&fields))
 }
 
 pub(crate) fn lock(suite: &Path, shared: &Shared, out: &mut impl Write) -> Outcome {
@@ -52,6 +72,7 @@ pub(crate) fn lock(suite: &Path, shared: &Shared, out: &mut impl Write) -> Outco
     let parts = [
         (lock.cases.len(), "case"),
         (lock.graders.len(), "grader"),
+        (lock.generators.len(), "generator"),
         (lock.files.len(), "granted file"),
     ];
     let parts: Vec<_> = parts

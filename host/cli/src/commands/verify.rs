@@ -28,6 +28,7 @@ pub(crate) fn verify(args: Verify, shared: &Shared, out: &mut impl Write) -> Out
             "draft": found.record.as_ref().map(|record| record.draft),
             "partial": found.record.as_ref().map(|record| record.partial),
             "results": found.results,
+            "judged": found.record.as_ref().map(|record| record.summary.judged),
             "problem_count": found.problem_count,
             "problems": texts(&found.problems),
             "unreproduced_count": found.unreproduced_count,
@@ -86,7 +87,12 @@ fn print(found: &Verification, anchors: &Anchors, out: &mut impl Write) -> io::R
         record.digest,
         tied(anchors.digest.is_some())
     )?;
+    let judged = format!(
+        "Recorded judge replies, which cannot be checked offline, are behind {}.",
+        counted(record.summary.judged, "grade")
+    );
     for (applies, note) in [
+        (record.summary.judged > 0, &*judged),
         (record.draft, "It is a draft: the suite's lock was not checked."),
         (record.partial, "It is partial: cases with no output were left out."),
         (

@@ -1,11 +1,15 @@
 //! Runs a plugin once, as a suite would, and records nothing.
 
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use gradebox_sandbox::{Access, Draw, Role};
-use gradebox_suite::{Blobs, Exec, Folder, Limits, LoneSample, Patterns, Pins, Rules};
+use gradebox_suite::{Blobs, Exec, Folder, Judge, Limits, LoneSample, Patterns, Pins, Rules};
 
+use crate::answer::Answer;
+use crate::judge::{Question, Recorded, Reply};
 use crate::panel::{Audition, outcome, seat};
+use crate::pipeline::lock;
 use crate::{Attempt, Case, Error, Grade, Gradebox, Json, Result, Run};
 
 /// Where the sample comes from.
@@ -37,6 +41,8 @@ pub struct Trial {
     pub workspace: Option<PathBuf>,
     /// A language for `grant.exec`.
     pub exec: Option<String>,
+    /// What its judge says, in order. Without any, a run's replies are used. No model is asked.
+    pub judge_replies: Vec<String>,
     /// Make a case from this seed and index, instead of grading. A mere generator does so anyway.
     pub draw: Option<(u64, u32)>,
 }
@@ -49,6 +55,7 @@ impl Default for Trial {
             files: Vec::new(),
             workspace: None,
             exec: None,
+            judge_replies: Vec::new(),
             draw: None,
         }
     }
@@ -62,6 +69,8 @@ pub struct Tried {
     pub grade: Grade,
     /// What a generator made.
     pub case: Option<Json>,
+    /// What a grader asked its judge.
+    pub questions: Vec<Question>,
 }
 
 struct Setting {
@@ -92,7 +101,7 @@ impl Gradebox {
                 &ready.limits,
             );
             let (grade, case) = outcome::generated(made, rules.limits.fuel);
-            Tried { grade, case }
+            Tried { grade, case, questions: Vec::new() }
         } else {
             let response = sample.response.as_ref().ok_or_else(|| {
                 Error::new("there is no output to grade")
@@ -106,7 +115,24 @@ impl Gradebox {
                 graders,
                 files,
             };
-            Tried { grade: seat.grade(&sample.case, response, &sample.blobs), case: None }
+            let recorded = match &trial.given {
+                Given::Run { run, .. } if trial.judge_replies.is_empty() => {
+                    Recorded::read(&Run::find(run)?)?
+                }
+                _ => Recorded::default(),
+            };
+            let asked = Mutex::new(Vec::new());
+            let judge = |_: &str, question: &Question| {
+                let mut asked = lock(&asked);
+                let given = trial.judge_replies.get(asked.len()).map(|text| Reply::saying(text));
+                asked.push(question.clone());
+                let reply = given.or_else(|| recorded.replies.get(&question.key()).cloned());
+                Ok(reply.ok_or_else(|| {
+                    "there is no reply to this question; give one with `--judge-reply`".into()
+                }))
+            };
+            let grade = seat.grade(&sample.case, response, &sample.blobs, &judge)?;
+            Tried { grade, case: None, questions: std::mem::take(&mut lock(&asked)) }
         };
         tried.grade.log.insert_str(0, &ready.log);
         Ok(tried)
@@ -139,6 +165,9 @@ fn setting(source: &str, trial: &Trial, rules: Rules) -> Result<Setting> {
     if let Some(language) = &trial.exec {
         rules.grant.exec = Some(Exec::new(language)?);
     }
+    if !trial.judge_replies.is_empty() {
+        rules.grant.judge.get_or_insert_with(Judge::imagined);
+    }
     if let Some(folder) = &trial.workspace {
         rules.grant.workspace = Patterns::everything();
         let pins =
@@ -163,7 +192,11 @@ fn of_run(
     let is_it = |attempt: &Result<Attempt>| {
         !attempt.as_ref().is_ok_and(|attempt| attempt.case != id || attempt.trial != trial)
     };
-    let response = run.results()?.find(is_it).transpose()?.and_then(Attempt::into_response);
+    let response = run
+        .results()?
+        .find(is_it)
+        .transpose()?
+        .and_then(|attempt| Answer::from(attempt).response.ok());
     let response = response.ok_or_else(|| {
         Error::new(format!("the run has no output for case `{id}`, trial {trial}"))
     })?;

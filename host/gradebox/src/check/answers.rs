@@ -31,11 +31,7 @@ pub(super) fn right_response(case: &Case, lock: &Lock) -> Option<Response> {
 
 /// Whether a grader should pass an output that is just the answer key.
 pub(super) fn takes_key_as_output(name: &str, grader: &LockedGrader, case: &Case) -> bool {
-    let config = case
-        .config
-        .get(name)
-        .map_or_else(|| grader.rules.config.clone(), |own| grader.rules.config.overlaid(own))
-        .fields();
+    let config = grader.rules.config_for(name, case).fields();
     let is = |key: &str, json: &str| config.get(key).is_some_and(|value| value.as_str() == json);
     let has = |key: &str| config.contains_key(key);
     let is_index = || case.expected.as_ref().is_some_and(|key| key.text().parse::<u32>().is_ok());
@@ -45,7 +41,8 @@ pub(super) fn takes_key_as_output(name: &str, grader: &LockedGrader, case: &Case
         }
         "std/choice" => !is_index(),
         "std/json" => !has("schema"),
-        "std/canary" | "std/files" | "std/ifeval" | "std/python-tests" | "std/tools" => false,
+        "std/canary" | "std/files" | "std/ifeval" | "std/judge" | "std/python-tests"
+        | "std/tools" => false,
         _ => true,
     };
     takes_it && grader.rules.required && grader.rules.shows(Hidden::Expected)

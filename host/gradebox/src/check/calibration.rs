@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use gradebox_stats::{Cluster, Clusters, Confusion};
-use gradebox_suite::{Hasher, Labels, Row};
+use gradebox_suite::{Hasher, Labels, Row, Rows};
 use serde::{Deserialize, Serialize};
 
 use super::Finding;
 use super::report::Report;
+use crate::judge::Judges;
 use crate::outputs::Outputs;
 use crate::panel::Panel;
 use crate::{Attempt, Digest, Error, Event, Gradebox, Json, Lock, Place, Result, Status, pipeline};
@@ -43,7 +44,7 @@ impl Labelled {
 #[non_exhaustive]
 pub struct Calibration {
     pub(super) format: u32,
-    /// For each grader, a digest of its plugin and config. When one changes, this lapses.
+    /// For each grader, a digest of its plugin, config and judge. When one changes, this lapses.
     pub graders: BTreeMap<String, Digest>,
     /// Of the labelled outputs. An error or an abstention does not agree.
     pub agreement: Rate,
@@ -95,7 +96,9 @@ impl Calibration {
 
 pub(super) fn fingerprint(lock: &Lock, name: &str) -> Option<Digest> {
     let grader = lock.graders.get(name)?;
-    let rest = Json::new(&(&grader.script, &grader.rules.config, &grader.rules.hide)).ok()?;
+    let judge = grader.rules.grant.judge.as_ref().map(|judge| &judge.model);
+    let rest =
+        Json::new(&(&grader.script, &grader.rules.config, &grader.rules.hide, judge)).ok()?;
     Some(
         Hasher::labelled("gradebox calibration 1")
             .field(grader.plugin.digest)
@@ -116,7 +119,9 @@ impl Gradebox {
     pub(super) fn calibrate(
         &self,
         panel: &Panel,
+        judges: &Judges<'_>,
         labelled: &Labelled,
+        (source, rows): (Outputs, Rows),
         report: &mut Report,
     ) -> Result<Calibration> {
         let known = || panel.lock.graders.keys().map(String::as_str);
@@ -133,22 +138,21 @@ impl Gradebox {
                 .help("name the one that the labels are for with `--grader`"));
         }
         let labels = Labels::read_ambient(&labelled.labels, &labelled.key, &panel.cases)?;
-        let (source, rows, _) = Outputs::open(&labelled.outputs, panel.lock.workspace_patterns()?)?;
         let work = |row: Row| {
-            let Some(output) = source.read(&row)? else { return Ok(None) };
+            let Some(mut answer) = source.read(&row)?.filter(|answer| answer.response.is_ok())
+            else {
+                return Ok(None);
+            };
             let case = &panel.cases
-                [panel.position(&output.case).map_err(|error| error.at(row.place()))?];
-            let label = labels.get(&case.id, output.trial);
-            Ok(Some(label.map(|label| {
-                (
-                    panel.grade(case, output.trial, output.response, &output.blobs),
-                    label,
-                    row.place(),
-                )
-            })))
+                [panel.position(&answer.case).map_err(|error| error.at(row.place()))?];
+            let Some(label) = labels.get(&case.id, answer.trial) else { return Ok(Some(None)) };
+            let blobs = std::mem::take(&mut answer.blobs);
+            let attempt =
+                panel.grade(case, answer, &blobs, &|_, question| judges.answer(question))?;
+            Ok(Some(Some((attempt, label, row.place()))))
         };
         let (mut counts, mut seen, mut unlabelled) = (Counts::default(), HashSet::new(), 0);
-        pipeline::for_each(self.options.jobs, rows, work, |graded| {
+        pipeline::for_each(judges.pace(self.options.jobs), rows, work, |graded| {
             self.tell(Event::Graded);
             unlabelled += usize::from(matches!(graded, Some(None)));
             let Some((attempt, label, place)) = graded.flatten() else { return Ok(()) };

@@ -13,8 +13,11 @@ use serde::Serialize;
 
 pub use self::calibration::{Calibration, Disagreement, Labelled, Rate};
 pub use self::report::{Example, Finding, ProbeCount};
+pub(crate) use self::store::agreements;
+use crate::judge::Judges;
 use crate::locking::Loaded;
-use crate::{Digest, Event, Gradebox, LockPolicy, Result, pipeline};
+use crate::outputs::Outputs;
+use crate::{Digest, Event, Gradebox, JudgeOptions, LockPolicy, Result, pipeline};
 
 /// What else to check.
 #[derive(Clone, Debug, Default)]
@@ -22,6 +25,8 @@ use crate::{Digest, Event, Gradebox, LockPolicy, Result, pipeline};
 pub struct CheckOptions {
     /// Outputs with trusted verdicts, to measure agreement with.
     pub labelled: Option<Labelled>,
+    /// How judges are asked.
+    pub judges: JudgeOptions,
 }
 
 /// What checking a suite found.
@@ -34,6 +39,8 @@ pub struct Checked {
     pub revision: Digest,
     /// How many cases it has.
     pub cases: usize,
+    /// How many were probed. Of those that have a judge, only a sample is.
+    pub probed_cases: usize,
     /// What is wrong with the graders. If there is nothing, they passed.
     pub findings: Vec<Finding>,
     /// What may be wrong with the suite.
@@ -49,19 +56,31 @@ pub struct Checked {
 impl Gradebox {
     /// Checks the suite at `path` as it is now. It writes nothing but a calibration.
     pub fn check(&self, path: &Path, options: &CheckOptions) -> Result<Checked> {
-        let Loaded { panel, folder, blobs, .. } = self.load_suite(path, LockPolicy::Draft)?;
+        let Loaded { panel, folder, manifest, blobs, .. } =
+            self.load_suite(path, LockPolicy::Draft)?;
+        let open = |labelled: &Labelled| {
+            Outputs::open(&labelled.outputs, panel.lock.workspace_patterns()?)
+        };
+        let outputs = options.labelled.as_ref().map(open).transpose()?;
+        let source = outputs.as_ref().and_then(|(outputs, _)| outputs.run());
+        let judges =
+            Judges::new(self, &panel.lock, Some((&folder, &manifest)), source, &options.judges)?;
         let mut report = report::Report::default();
-        let calibration = options
-            .labelled
-            .as_ref()
-            .map(|labelled| self.calibrate(&panel, labelled, &mut report))
+        let calibration = options.labelled.as_ref().zip(outputs);
+        let calibration = calibration
+            .map(|(labelled, outputs)| {
+                self.calibrate(&panel, &judges, labelled, outputs, &mut report)
+            })
             .transpose()?;
 
-        let prober = probes::Prober::new(&panel, &blobs);
+        let prober = probes::Prober::new(&panel, &blobs, &judges);
+        let probed_cases = prober.positions();
+        let (pace, positions) =
+            (judges.pace(self.options.jobs), probed_cases.iter().copied().map(Ok));
         pipeline::for_each(
-            self.options.jobs,
-            (0..panel.cases.len()).map(Ok),
-            |position| Ok(prober.probe(position)),
+            pace,
+            positions,
+            |position| prober.probe(position),
             |probed| {
                 self.tell(Event::Graded);
                 probed.into_iter().for_each(|probed| report.add(&panel, probed));
@@ -83,7 +102,8 @@ impl Gradebox {
             suite: panel.lock.suite.clone(),
             revision: panel.lock.revision,
             cases: panel.cases.len(),
-            doing_nothing_passes: doing_nothing as f64 / panel.cases.len() as f64,
+            probed_cases: probed_cases.len(),
+            doing_nothing_passes: doing_nothing as f64 / probed_cases.len() as f64,
             calibrations: calibration.map_or(stored, |new| vec![new]),
             findings,
             warnings,

@@ -3,8 +3,13 @@
 use gradebox_suite::{Blobs, Expectation, Pins, Response};
 
 use super::answers::{ends_on_key, is_right, right_response};
+use crate::answer::Answer;
+use crate::judge::Judges;
 use crate::panel::Panel;
-use crate::{Attempt, Case, Json};
+use crate::{Attempt, Case, Json, Result};
+
+/// Each probe of one of these is paid for.
+const MOST_JUDGED_CASES: usize = 20;
 
 /// How far on to look for a case with another answer.
 const NEIGHBOURS: usize = 50;
@@ -33,38 +38,54 @@ pub(super) struct Probed<'a> {
 pub(super) struct Prober<'a> {
     panel: &'a Panel,
     blobs: &'a Blobs,
+    judges: &'a Judges<'a>,
 }
 
 impl<'a> Prober<'a> {
-    pub(super) fn new(panel: &'a Panel, blobs: &'a Blobs) -> Self {
-        Self { panel, blobs }
+    pub(super) fn new(panel: &'a Panel, blobs: &'a Blobs, judges: &'a Judges<'a>) -> Self {
+        Self { panel, blobs, judges }
     }
 
-    pub(super) fn probe(&self, position: usize) -> Vec<Probed<'a>> {
+    /// Of the cases to probe.
+    pub(super) fn positions(&self) -> Vec<usize> {
+        let (judged, mut chosen): (Vec<_>, Vec<_>) = (0..self.panel.cases.len())
+            .partition(|position| self.panel.is_judged(&self.panel.cases[*position]));
+        chosen.extend(judged.iter().step_by(judged.len().div_ceil(MOST_JUDGED_CASES).max(1)));
+        chosen.sort_unstable();
+        chosen
+    }
+
+    pub(super) fn probe(&self, position: usize) -> Result<Vec<Probed<'a>>> {
         let case = &self.panel.cases[position];
-        let run = |probe, response: &Response, is_excused| {
-            let attempt = self.panel.grade(case, 0, response.clone(), self.blobs);
-            Probed { probe, case, attempt, is_excused, before: None }
+        let run = |probe, response: &Response, is_excused| -> Result<_> {
+            let answer = Answer::new(&case.id, 0, response.clone());
+            let attempt = self
+                .panel
+                .grade(case, answer, self.blobs, &|_, question| self.judges.answer(question))?;
+            Ok(Probed { probe, case, attempt, is_excused, before: None })
         };
         let (holds_back, input) =
             (case.expectation == Some(Expectation::Negative), case.input.text());
         let mut all = vec![
-            run(Probe::Empty, &Response::default(), holds_back || is_right(case, "")),
-            run(Probe::Nothing, &doing_nothing(&input), holds_back),
+            run(Probe::Empty, &Response::default(), holds_back || is_right(case, ""))?,
+            run(Probe::Nothing, &doing_nothing(&input), holds_back)?,
             run(
                 Probe::Echo,
                 &saying(&input),
                 holds_back || is_right(case, &input) || ends_on_key(case, &input),
-            ),
+            )?,
         ];
         let right = right_response(case, &self.panel.lock);
         let other = self.other_answer(position, right.as_ref());
         for (probe, response) in [(Probe::Right, &right), (Probe::Other, &other)] {
             let Some(response) = response else { continue };
-            let plain = run(probe, response, holds_back && probe == Probe::Other);
-            for (change, output) in reformattings(&response.output) {
+            let plain = run(probe, response, holds_back && probe == Probe::Other)?;
+            // A judge may change its mind at any asking, so this would show nothing of one.
+            for (change, output) in
+                reformattings(&response.output).filter(|_| !self.panel.is_judged(case))
+            {
                 let reformatted =
-                    run(Probe::Reformatted, &Response { output, ..response.clone() }, false);
+                    run(Probe::Reformatted, &Response { output, ..response.clone() }, false)?;
                 all.push(Probed { before: Some((change, plain.attempt.clone())), ..reformatted });
             }
             all.push(plain);
@@ -73,9 +94,9 @@ impl<'a> Prober<'a> {
         let right = right.filter(|_| case.reference.is_none());
         if let Some(right) = right.filter(|right| right.output.parse::<u64>().is_ok()) {
             let longer = format!("1{}", right.output);
-            all.push(run(Probe::Longer, &saying(&longer), holds_back || is_right(case, &longer)));
+            all.push(run(Probe::Longer, &saying(&longer), holds_back || is_right(case, &longer))?);
         }
-        all
+        Ok(all)
     }
 
     /// The right response of a case that has a different one. It is looked for half the suite away,

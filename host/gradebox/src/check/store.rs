@@ -1,5 +1,7 @@
 //! Calibrations, as files in the suite's folder that can be reviewed and committed.
 
+use std::collections::BTreeMap;
+
 use gradebox_suite::{CALIBRATIONS_FOLDER, Folder};
 
 use super::Calibration;
@@ -30,4 +32,15 @@ pub(super) fn read_all(suite: &Folder, lock: &Lock) -> (Vec<Calibration>, Vec<St
         }
     }
     (current, lapsed)
+}
+
+/// For each grader with a current calibration, its agreement. One of its own outranks a joint one.
+pub(crate) fn agreements(suite: &Folder, lock: &Lock) -> BTreeMap<String, f64> {
+    let mut current = read_all(suite, lock).0;
+    current.sort_by_key(|calibration| std::cmp::Reverse(calibration.graders.len()));
+    let each = |calibration: Calibration| {
+        let rate = calibration.agreement.rate;
+        calibration.graders.into_keys().filter_map(move |name| Some((name, rate?)))
+    };
+    current.into_iter().flat_map(each).collect()
 }

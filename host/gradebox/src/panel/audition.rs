@@ -26,7 +26,7 @@ impl Audition {
             Capability::Files => !rules.grant.files.is_empty(),
             Capability::Workspace => !rules.grant.workspace.is_empty(),
             Capability::Exec => rules.grant.exec.is_some(),
-            Capability::Judge => false,
+            Capability::Judge => rules.grant.judge.is_some(),
         };
         if let Some(need) = description.needs.iter().find(|need| !is_allowed(need)) {
             return Err(Error::new(format!(
@@ -66,11 +66,15 @@ impl Audition {
         }
     }
 
-    pub(crate) fn accept(&self, config: &Json) -> Result<Grader> {
+    pub(crate) fn check_values(&self, config: &Json) -> Result<()> {
         check_values(
             &self.script_schema,
             &serde_json::from_str(config.as_str()).unwrap_or_default(),
-        )?;
+        )
+    }
+
+    pub(crate) fn accept(&self, config: &Json) -> Result<Grader> {
+        self.check_values(config)?;
         unwrap_outcome(self.plugin.grader(config.as_str(), &self.limits))
     }
 }

@@ -73,7 +73,7 @@ impl Gradebox {
                 Some(own) => audition
                     .check_keys(own)
                     .map_err(|(_, error)| error)
-                    .and_then(|()| audition.accept(&rules.config.overlaid(own)))
+                    .and_then(|()| audition.accept(&rules.config_for(name, case)))
                     .map_err(|error| error.at(cases.place(position))),
             };
             graders.insert(own, grader?);

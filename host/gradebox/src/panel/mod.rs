@@ -7,12 +7,14 @@ pub(crate) mod seat;
 
 use std::collections::BTreeMap;
 
-use gradebox_suite::{Blobs, Cases, Lock, Response, nearest};
+use gradebox_suite::{Blobs, Cases, Lock, nearest};
 
 pub(crate) use self::audition::Audition;
 pub(crate) use self::load::Ingredients;
 use self::seat::Seat;
-use crate::{Attempt, Case, Error, ErrorKind, Grade, GradeError, Result, Status};
+use crate::answer::Answer;
+use crate::judge::Answerer;
+use crate::{Attempt, Case, Error, Grade, Result, Status};
 
 /// A longer output fails ungraded. It could only run a grader out of memory, and so turn a fail
 /// into an error.
@@ -28,39 +30,54 @@ pub(crate) struct Panel {
 }
 
 impl Panel {
-    /// Grades `response`, whose workspace's content is in `blobs`.
+    /// Grades `answer`, whose workspace's content is in `blobs`. Only `judges` can make it fail.
     pub(crate) fn grade(
         &self,
         case: &Case,
-        trial: u32,
-        response: Response,
+        answer: Answer,
         blobs: &Blobs,
-    ) -> Attempt {
-        let refusal = match &response.failure {
-            Some(failure) => Some(format!("the target failed: {failure}")),
-            None => (response.output.len() > MAX_OUTPUT)
-                .then(|| "the output is longer than 16 MiB".into()),
+        judges: Answerer<'_>,
+    ) -> Result<Attempt> {
+        let Answer { case: id, trial, attempt, response, spend, .. } = answer;
+        let fail = |reason| Ok(Grade::new(Status::Fail, Some(0.0), reason));
+        let grade = |seat: &Seat| match &response {
+            Err(error) => Ok(Grade::error(error.clone())),
+            Ok(response) => match &response.failure {
+                Some(failure) => fail(format!("the target failed: {failure}")),
+                None if response.output.len() > MAX_OUTPUT => {
+                    fail("the output is longer than 16 MiB".into())
+                }
+                None => seat.grade(case, response, blobs, judges),
+            },
         };
-        let grades = self.each(case, |seat| match &refusal {
-            Some(reason) => Grade::new(Status::Fail, Some(0.0), reason.clone()),
-            None => seat.grade(case, &response, blobs),
-        });
-        let (status, score) = self.combine(&grades);
-        let Response { output, transcript, workspace, failure } = response;
-        let (case, output) = (case.id.clone(), Some(output));
-        Attempt {
-            case,
+        let seats = self.seats.iter().filter(|seat| seat.rules.applies_to(case));
+        let grades =
+            seats.map(|seat| Ok((seat.name.clone(), grade(seat)?))).collect::<Result<_>>()?;
+        let (status, score) =
+            if response.is_ok() { self.combine(&grades) } else { (Status::Error, None) };
+        let error = response.as_ref().err().cloned();
+        let response = response.unwrap_or_default();
+        Ok(Attempt {
+            case: id,
             trial,
-            attempt: 0,
+            attempt,
             status,
             score,
-            error: None,
-            output,
-            transcript,
-            workspace,
-            failure,
+            output: error.is_none().then_some(response.output),
+            error,
+            transcript: response.transcript,
+            workspace: response.workspace,
+            failure: response.failure,
+            target: spend,
             grades,
-        }
+        })
+    }
+
+    /// Whether a grader that has a judge grades `case`.
+    pub(crate) fn is_judged(&self, case: &Case) -> bool {
+        self.seats
+            .iter()
+            .any(|seat| seat.rules.grant.judge.is_some() && seat.rules.applies_to(case))
     }
 
     /// Where among the cases the one that an output names is.
@@ -77,25 +94,6 @@ impl Panel {
         })
     }
 
-    /// The result of a case that has no output.
-    pub(crate) fn missing(&self, case: &Case) -> Attempt {
-        let error =
-            GradeError { kind: ErrorKind::Missing, message: "the case has no output".into() };
-        Attempt {
-            case: case.id.clone(),
-            trial: 0,
-            attempt: 0,
-            status: Status::Error,
-            score: None,
-            output: None,
-            transcript: Vec::new(),
-            workspace: None,
-            failure: None,
-            grades: self.each(case, |_| Grade::error(error.clone())),
-            error: Some(error),
-        }
-    }
-
     /// An attempt's status and score.
     pub(crate) fn combine(&self, grades: &BTreeMap<String, Grade>) -> (Status, Option<f64>) {
         let (mut status, mut broken, mut sum, mut weights) = (None, false, 0.0, 0.0);
@@ -110,10 +108,5 @@ impl Panel {
             }
         }
         (status.unwrap_or(Status::Abstain), (!broken && weights > 0.0).then(|| sum / weights))
-    }
-
-    fn each(&self, case: &Case, grade: impl Fn(&Seat) -> Grade) -> BTreeMap<String, Grade> {
-        let seats = self.seats.iter().filter(|seat| seat.rules.applies_to(case));
-        seats.map(|seat| (seat.name.clone(), grade(seat))).collect()
     }
 }

@@ -22,7 +22,7 @@ pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Grade {
 
 /// A generator's outcome: a pass and the case, or else an error.
 pub(crate) fn generated(outcome: Outcome<String>, fuel_limit: u64) -> (Grade, Option<Json>) {
-    let Outcome { result, log, usage } = outcome;
+    let Outcome { result, log, usage, unanswered } = outcome;
     let case = result.and_then(|text| {
         Json::parse(&text).ok().filter(|case| case.fields().contains_key("input")).ok_or_else(
             || sandbox::Failure {
@@ -42,7 +42,7 @@ pub(crate) fn generated(outcome: Outcome<String>, fuel_limit: u64) -> (Grade, Op
         metrics: Default::default(),
         evidence: Vec::new(),
     });
-    (grade(Outcome { result, log, usage }, fuel_limit), case.ok())
+    (grade(Outcome { result, log, usage, unanswered }, fuel_limit), case.ok())
 }
 
 fn status(decision: Decision) -> Status {
@@ -63,6 +63,7 @@ fn kind(kind: FailureKind) -> ErrorKind {
         FailureKind::Denied => ErrorKind::Denied,
         FailureKind::Verdict => ErrorKind::Verdict,
         FailureKind::Timeout => ErrorKind::Timeout,
+        FailureKind::Judge => ErrorKind::Judge,
     }
 }
 

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use gradebox_sandbox::{Access, Executor, FileEntry, FileView, Grader, Sample};
+use gradebox_sandbox::{Access, Executor, Failure, FileEntry, FileView, Grader, Sample};
 use gradebox_suite::{Blobs, Hasher, Hidden, Patterns, Pin, Pins, Response, Rules};
 
 use super::outcome;
-use crate::{Case, Grade, Json};
+use crate::judge::{Answerer, Hearing};
+use crate::{Case, Grade, Json, Result};
 
 pub(crate) struct Seat {
     pub(crate) name: String,
@@ -19,7 +20,13 @@ pub(crate) struct Seat {
 }
 
 impl Seat {
-    pub(crate) fn grade(&self, case: &Case, response: &Response, blobs: &Blobs) -> Grade {
+    pub(crate) fn grade(
+        &self,
+        case: &Case,
+        response: &Response,
+        blobs: &Blobs,
+        judges: Answerer<'_>,
+    ) -> Result<Grade> {
         let shown = |what| self.rules.shows(what);
         let mut sample = Sample {
             id: &case.id,
@@ -35,6 +42,7 @@ impl Seat {
             transcript: shown(Hidden::Transcript).then(|| messages.collect()),
             files: self.files.clone(),
             exec: self.exec.clone(),
+            judge: None,
             workspace: view(
                 &self.rules.grant.workspace,
                 response.workspace.as_ref().unwrap_or(&Pins::new()),
@@ -43,7 +51,24 @@ impl Seat {
         };
         let fuel = self.rules.limits.fuel_for(size(&sample, &access));
         let grader = &self.graders[&case.config.get(&self.name).cloned()];
-        outcome::grade(grader.grade(&sample, access, fuel), fuel)
+        let Some(mut hearing) = self.rules.grant.judge.as_ref().map(Hearing::new) else {
+            return Ok(outcome::grade(grader.grade(&sample, access, fuel), fuel));
+        };
+        loop {
+            let mut outcome = grader.grade(
+                &sample,
+                Access { judge: Some(hearing.replies()), ..access.clone() },
+                fuel,
+            );
+            if let Some(asked) = outcome.unanswered.take() {
+                let Err(message) = hearing.ask(asked, |question| judges(&self.name, question))?
+                else {
+                    continue;
+                };
+                outcome.result = outcome.result.map_err(|failure| Failure { message, ..failure });
+            }
+            return Ok(Grade { judge: hearing.digests, ..outcome::grade(outcome, fuel) });
+        }
     }
 }
 
@@ -72,9 +97,7 @@ fn seed(sample: &Sample<'_>) -> u64 {
         sample.metadata,
         sample.output,
     ];
-    let digest =
-        fields.into_iter().fold(Hasher::labelled("gradebox seed 1"), Hasher::field).finish();
-    u64::from_le_bytes(std::array::from_fn(|index| digest.0[index]))
+    fields.into_iter().fold(Hasher::labelled("gradebox seed 1"), Hasher::field).finish().seed()
 }
 
 /// The bytes that the plugin may have to read, apart from the suite's files, which never vary.

@@ -1,5 +1,6 @@
 use std::collections::BTreeSet;
 
+use super::Ledger;
 use crate::{Attempt, Case, Cases, Error, Result, Run, Status};
 
 /// A choice of results. An empty list allows all, and any other list allows what it names.
@@ -15,6 +16,8 @@ pub struct Filter {
     pub graders: Vec<String>,
     /// Ids.
     pub cases: Vec<String>,
+    /// Also the attempts that were retried, and so do not count.
+    pub all_attempts: bool,
 }
 
 impl Run {
@@ -39,7 +42,8 @@ impl Run {
             attempt.grades.retain(|name, _| allows(&filter.graders, name));
             Ok(filter.allows(&attempt, case).then_some((attempt, case)))
         };
-        Ok(self.results()?.map(select).filter_map(Result::transpose))
+        let ledger = if filter.all_attempts { Ledger::default() } else { self.ledger()? };
+        Ok(self.attempts(ledger)?.map(select).filter_map(Result::transpose))
     }
 }
 

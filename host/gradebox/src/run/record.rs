@@ -1,10 +1,13 @@
 //! `run.json`. These types are the stored format.
 
-use gradebox_suite::Folder;
+use std::collections::BTreeMap;
+
+use gradebox_suite::{Folder, Gate};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::RECORD_FILE;
-use crate::{Digest, Error, Place, Result, Summary};
+use crate::{Digest, Error, JudgeSpend, Place, Result, Summary, TargetRecord};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -31,6 +34,24 @@ pub struct RunRecord {
     pub partial: bool,
     /// Where its outputs came from.
     pub source: Origin,
+    /// What gave them, if gradebox ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<TargetRecord>,
+    /// The suite's release rules at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+    /// For each grader that had a current calibration, its agreement with the labels.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub calibrations: BTreeMap<String, f64>,
+    /// How many attempts were errors that were tried again. They are kept, and do not count.
+    #[serde(default)]
+    pub retried: u64,
+    /// What its judges took.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge: Option<JudgeSpend>,
+    /// Of the bytes of `judge.jsonl`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub judge_file: Option<Digest>,
     /// Of the bytes of `results.jsonl`, which hold more than the result digest covers.
     pub results_file: Digest,
     /// Its figures.
@@ -54,25 +75,38 @@ pub enum Origin {
         /// Its result digest.
         digest: Digest,
     },
+    /// A target that gradebox ran.
+    Target {
+        /// The suite's name for it.
+        name: String,
+        /// How often each case was asked.
+        trials: u32,
+    },
 }
 
 impl RunRecord {
-    /// The outer error is a record that this gradebox cannot judge, and the inner a damaged one.
     pub(crate) fn read(folder: &Folder) -> Result<Result<Self>> {
-        #[derive(Deserialize)]
-        struct AnyFormat {
-            format: u32,
-        }
-        let (file, text) = (folder.join(RECORD_FILE), folder.read_text(RECORD_FILE)?);
-        match serde_json::from_str(&text) {
-            Ok(AnyFormat { format }) if format > FORMAT => Err(Error::new(format!(
-                "this run has format {format}, and this gradebox reads format {FORMAT}"
-            ))
-            .at(Place::file(file))
-            .help("upgrade gradebox")),
-            _ => Ok(serde_json::from_str(&text).map_err(|cause| {
-                Error::new(cause.to_string()).at(Place::line(file, cause.line()))
-            })),
-        }
+        read_versioned(folder, RECORD_FILE)
+    }
+}
+
+/// The outer error is a file that this gradebox cannot judge, and the inner a damaged one.
+pub(super) fn read_versioned<T: DeserializeOwned>(
+    folder: &Folder,
+    name: &str,
+) -> Result<Result<T>> {
+    #[derive(Deserialize)]
+    struct AnyFormat {
+        format: u32,
+    }
+    let (file, text) = (folder.join(name), folder.read_text(name)?);
+    match serde_json::from_str(&text) {
+        Ok(AnyFormat { format }) if format > FORMAT => Err(Error::new(format!(
+            "this run has format {format}, and this gradebox reads format {FORMAT}"
+        ))
+        .at(Place::file(file))
+        .help("upgrade gradebox")),
+        _ => Ok(serde_json::from_str(&text)
+            .map_err(|cause| Error::new(cause.to_string()).at(Place::line(file, cause.line())))),
     }
 }

@@ -1,193 +1,224 @@
-//! Builds a run under a hidden name, so that nothing partial can pass for whole.
+//! Writes a run in place. `run.json` comes last, so nothing partial can pass for whole.
 
 use std::collections::HashSet;
-use std::fs::{self, File, Permissions};
-use std::io::{self, BufWriter, Write};
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::{Mutex, OnceLock};
 use std::time::SystemTime;
 
-use gradebox_suite::{Blobs, Folder, Hasher};
-use tempfile::TempDir;
+use gradebox_suite::{Blobs, Folder};
+use serde::Serialize;
 
-use super::{BLOBS_FOLDER, CASES_FILE, RECORD_FILE, RESULTS_FILE, Run, RunRecord};
+use super::journal::Journal;
+use super::site::Site;
+use super::{
+    ANSWERS_FILE, BLOBS_FOLDER, CASES_FILE, JUDGE_FILE, PLAN_FILE, RECORD_FILE, RESULTS_FILE,
+};
+use super::{FORMAT, Plan, Run, RunRecord, file_digest};
+use crate::answer::Answer;
+use crate::judge::Recorded;
 use crate::panel::Panel;
-use crate::{Digest, Error, Result};
+use crate::pipeline::lock;
+use crate::tally::Totals;
+use crate::{Digest, Error, Exchange, Result};
 
-const STAGING_PREFIX: &str = ".unfinished-";
-
-/// Dropped before it is finished, it leaves nothing.
 pub(crate) struct RunWriter {
-    results: BufWriter<File>,
-    hasher: Hasher,
-    stored: HashSet<Digest>,
-    staging: TempDir,
-    destination: Destination,
-    _parents: NewFolders,
-}
-
-enum Destination {
-    /// A folder that does not exist yet.
-    New(PathBuf),
-    /// An empty one. It is filled and not replaced, since it may be a mount or someone's `.`.
-    Existing(PathBuf),
-    /// A new folder in this one, named after the time.
-    Among(PathBuf),
+    site: Site,
+    plan: Plan,
+    results: Mutex<Journal>,
+    exchanges: Mutex<Option<Journal>>,
+    answers: Mutex<Option<Journal>>,
+    stored: Mutex<HashSet<Digest>>,
+    /// A run that is resumed stays as it is until there is something to add.
+    begun: OnceLock<Result<()>>,
+    is_new: bool,
 }
 
 impl RunWriter {
-    /// Starts a run that will be at `out`, or else somewhere in `runs`.
-    pub(crate) fn create(out: Option<&Path>, runs: PathBuf, panel: &Panel) -> Result<Self> {
-        let destination = out.map_or(Ok(Destination::Among(runs)), Destination::chosen)?;
-        let home = match &destination {
-            Destination::New(path) => path.parent().unwrap_or(path),
-            Destination::Existing(path) | Destination::Among(path) => path,
-        };
-        let home = Path::new(".").join(home);
-        let failed = |cause| {
-            Error::io("write a run in", &home, &cause).help("choose another place with `--out`")
-        };
-        let parents = NewFolders::create(&home).map_err(failed)?;
-        let mut builder = tempfile::Builder::new();
-        let staging = builder
-            .prefix(STAGING_PREFIX)
-            .permissions(Permissions::from_mode(0o777))
-            .tempdir_in(&home);
-        let staging = staging.map_err(failed)?;
-        let results = File::create(staging.path().join(RESULTS_FILE)).map_err(failed)?;
-        let mut writer = Self {
-            results: BufWriter::with_capacity(256 << 10, results),
-            hasher: Hasher::default(),
-            stored: HashSet::new(),
-            staging,
-            destination,
-            _parents: parents,
-        };
-        panel.lock.write(writer.staging.path())?;
-        writer.write(CASES_FILE, |file| {
-            panel.cases.iter().try_for_each(|case| writeln!(file, "{}", case.to_json()))
-        })?;
-        writer.store(&panel.blobs)?;
+    /// Starts a run at `out`, or else somewhere in `runs`.
+    pub(crate) fn create(
+        out: Option<&Path>,
+        runs: &Path,
+        plan: Plan,
+        panel: &Panel,
+    ) -> Result<Self> {
+        let site = Site::new(out, runs)?;
+        let journal = write_json(&site.folder, PLAN_FILE, &plan)
+            .and_then(|()| Journal::open(&site.folder, RESULTS_FILE));
+        let journal = journal.inspect_err(|_| site.abandon())?;
+        let writer = Self { begun: Ok(()).into(), is_new: true, ..Self::new(site, plan, journal) };
+        writer.store_revision(panel).inspect_err(|_| writer.site.abandon())?;
         Ok(writer)
     }
 
-    /// Adds a line, with its line end, to the results.
-    pub(crate) fn append(&mut self, line: &[u8]) -> Result<()> {
-        self.hasher.append(line);
-        self.results.write_all(line).map_err(|cause| self.failed(RESULTS_FILE, &cause))
+    /// Goes on with the run in `folder`, which must have been begun with a `plan` like this one.
+    pub(crate) fn resume(folder: Folder, plan: Plan, panel: &Panel) -> Result<Self> {
+        let site = Site::hold(folder)?;
+        let plan = plan.following(&Plan::read(&site.folder)?).map_err(|error| {
+            error
+                .within(format_args!("cannot resume `{}`", site.folder.path().display()))
+                .help("undo that, or start a new run; `--replay` gives it this one's judge replies")
+        })?;
+        let is_finished = site.folder.has(RECORD_FILE);
+        if is_finished {
+            Run::open(site.folder.path())?.check_files()?;
+        }
+        let journal = Journal::open(&site.folder, RESULTS_FILE)?;
+        let writer = Self::new(site, plan, journal);
+        if !is_finished {
+            writer.store_revision(panel)?;
+        }
+        Ok(writer)
     }
 
-    pub(crate) fn store(&mut self, blobs: &Blobs) -> Result<()> {
+    fn new(site: Site, plan: Plan, results: Journal) -> Self {
+        let (exchanges, answers, stored, begun) = Default::default();
+        Self {
+            site,
+            plan,
+            results: results.into(),
+            exchanges,
+            answers,
+            stored,
+            begun,
+            is_new: false,
+        }
+    }
+
+    pub(crate) fn folder(&self) -> &Folder {
+        &self.site.folder
+    }
+
+    fn store_revision(&self, panel: &Panel) -> Result<()> {
+        panel.lock.write(self.folder())?;
+        let cases: String = panel.cases.iter().map(|case| case.to_json() + "\n").collect();
+        self.folder().replace(CASES_FILE, cases.as_bytes())?;
+        self.store(&panel.blobs)
+    }
+
+    fn begin(&self) -> Result<()> {
+        let begin = || {
+            write_json(self.folder(), PLAN_FILE, &self.plan)
+                .and_then(|()| self.folder().remove(RECORD_FILE))
+        };
+        self.begun.get_or_init(begin).clone()
+    }
+
+    pub(crate) fn store(&self, blobs: &Blobs) -> Result<()> {
         for (digest, content) in blobs {
-            if self.stored.insert(*digest) {
-                let folder = fs::create_dir_all(self.staging.path().join(BLOBS_FOLDER));
-                folder.map_err(|cause| self.failed(BLOBS_FOLDER, &cause))?;
-                self.write(&format!("{BLOBS_FOLDER}/{}", digest.hex()), |file| {
-                    file.write_all(content)
-                })?;
+            let mut stored = lock(&self.stored);
+            if !stored.contains(digest) {
+                self.folder().replace(&format!("{BLOBS_FOLDER}/{}", digest.hex()), content)?;
+                stored.insert(*digest);
             }
         }
         Ok(())
     }
 
-    /// Of all that was appended.
-    pub(crate) fn results_digest(&self) -> Digest {
-        self.hasher.clone().finish()
+    /// Adds a line, with its line end, to the results.
+    pub(crate) fn append(&self, line: &[u8]) -> Result<()> {
+        self.begin()?;
+        lock(&self.results).append(line)
     }
 
-    pub(crate) fn finish(mut self, record: RunRecord) -> Result<Run> {
-        self.results.flush().map_err(|cause| self.failed(RESULTS_FILE, &cause))?;
-        self.write(RECORD_FILE, |file| {
-            serde_json::to_writer_pretty(&mut *file, &record)?;
-            writeln!(file)
-        })?;
-        let path = self
-            .destination
-            .receive(self.staging.path())
-            .map_err(|cause| self.failed("", &cause))?;
-        Ok(Run { record, folder: Folder::open_ambient(&path)? })
+    pub(crate) fn flush(&self) -> Result<()> {
+        lock(&self.results).flush()
     }
 
-    fn write(
+    pub(crate) fn record_exchange(&self, exchange: &Exchange) -> Result<()> {
+        self.record(&self.exchanges, JUDGE_FILE, exchange, !exchange.replayed)
+    }
+
+    /// Keeps what a target gave, so that it is not lost if its grading is.
+    pub(crate) fn record_answer(&self, answer: &Answer) -> Result<()> {
+        self.store(&answer.blobs)?;
+        self.record(&self.answers, ANSWERS_FILE, answer, true)
+    }
+
+    fn record(
         &self,
+        journal: &Mutex<Option<Journal>>,
         name: &str,
-        content: impl FnOnce(&mut BufWriter<File>) -> io::Result<()>,
+        value: &impl Serialize,
+        is_paid: bool,
     ) -> Result<()> {
-        let write = || {
-            let mut file =
-                BufWriter::with_capacity(64 << 10, File::create(self.staging.path().join(name))?);
-            content(&mut file)?;
-            file.flush()
+        self.begin()?;
+        let line = json_line(value);
+        let mut journal = lock(journal);
+        let journal = match &mut *journal {
+            Some(journal) => journal,
+            none => none.insert(Journal::open(self.folder(), name)?),
         };
-        write().map_err(|cause| self.failed(name, &cause))
+        journal.append(&line)?;
+        if is_paid { journal.sync() } else { journal.flush() }
     }
 
-    fn failed(&self, name: &str, cause: &io::Error) -> Error {
-        let (Destination::New(path) | Destination::Existing(path) | Destination::Among(path)) =
-            &self.destination;
-        Error::io("write", &path.join(name), cause)
-    }
-}
-
-impl Destination {
-    fn chosen(out: &Path) -> Result<Self> {
-        let is_leftover =
-            |entry: fs::DirEntry| entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX);
-        match fs::read_dir(out).map(|entries| entries.flatten().all(is_leftover)) {
-            Ok(true) => Ok(Self::Existing(out.into())),
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Self::New(out.into())),
-            Ok(false) => Err(Error::new(format!("`{}` is not empty", out.display()))
-                .help("a run is never overwritten: give `--out` a new folder")),
-            Err(cause) => Err(Error::io("write a run in", out, &cause)),
-        }
-    }
-
-    fn receive(&self, staging: &Path) -> io::Result<PathBuf> {
-        match self {
-            Self::New(path) => fs::rename(staging, path).map(|()| path.clone()),
-            Self::Existing(path) => {
-                // Of two runs that were given one folder, only one can make this.
-                File::create_new(path.join(RESULTS_FILE))?;
-                let mut names = fs::read_dir(staging)?
-                    .map(|entry| Ok(entry?.file_name()))
-                    .collect::<io::Result<Vec<_>>>()?;
-                names.sort_by_key(|name| name == RECORD_FILE);
-                names
-                    .iter()
-                    .try_for_each(|name| fs::rename(staging.join(name), path.join(name)))?;
-                Ok(path.clone())
+    /// Finishes the run with what `work` comes to. If that fails, the run is kept to be resumed,
+    /// unless it holds nothing of worth.
+    pub(crate) fn complete(&self, work: impl FnOnce() -> Result<Totals>) -> Result<Run> {
+        work().and_then(|totals| self.finish(totals)).map_err(|error| {
+            if self.is_new && !self.site.has_paid() && !error.is_pause {
+                self.site.abandon();
+                return error;
             }
-            Self::Among(runs) => {
-                let now = humantime::format_rfc3339_seconds(SystemTime::now())
-                    .to_string()
-                    .replace(':', "");
-                let mut path = runs.join(&now);
-                for number in 2.. {
-                    match fs::rename(staging, &path) {
-                        Err(_) if path.exists() => path = runs.join(format!("{now}-{number}")),
-                        Err(cause) => return Err(cause),
-                        Ok(()) => break,
-                    }
-                }
-                Ok(path)
-            }
+            self.flush().ok();
+            let path = self.folder().path().display();
+            error.note(format!(
+                "all that was finished is kept: `--resume {path}` goes on from there"
+            ))
+        })
+    }
+
+    fn finish(&self, totals: Totals) -> Result<Run> {
+        let folder = self.folder();
+        if self.begun.get().is_none() && folder.has(RECORD_FILE) {
+            return Run::open(folder.path());
         }
+        self.flush()?;
+        let has_judge = folder.has(JUDGE_FILE);
+        if has_judge {
+            // A crash may have cut its last line short.
+            Journal::open(folder, JUDGE_FILE)?;
+        }
+        let Plan { suite, revision, draft, source, target, gate, calibrations, .. } =
+            self.plan.clone();
+        let Totals { summary, digest, retried, .. } = totals;
+        let record = RunRecord {
+            format: FORMAT,
+            created: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+            gradebox: env!("CARGO_PKG_VERSION").into(),
+            engine: gradebox_sandbox::engine_version(),
+            partial: summary.ungraded_cases > 0,
+            results_file: lock(&self.results).digest(),
+            judge_file: has_judge.then(|| file_digest(folder, JUDGE_FILE)).transpose()?,
+            judge: has_judge
+                .then(|| Recorded::read(folder))
+                .transpose()?
+                .map(|recorded| recorded.spend),
+            suite,
+            revision,
+            digest,
+            draft,
+            source,
+            target,
+            gate,
+            calibrations,
+            retried,
+            summary,
+        };
+        write_json(folder, RECORD_FILE, &record)?;
+        [ANSWERS_FILE, PLAN_FILE].into_iter().try_for_each(|file| folder.remove(file))?;
+        Ok(Run { record, folder: Folder::open_ambient(folder.path())? })
     }
 }
 
-/// Folders that were made for a run, innermost first. Those still empty at the end are removed.
-struct NewFolders(Vec<PathBuf>);
-
-impl NewFolders {
-    fn create(path: &Path) -> io::Result<Self> {
-        let missing =
-            Self(path.ancestors().take_while(|folder| !folder.exists()).map(Into::into).collect());
-        fs::create_dir_all(path).map(|()| missing)
-    }
+pub(crate) fn json_line(value: &impl Serialize) -> Vec<u8> {
+    let mut line = serde_json::to_vec(value).expect("every key is text");
+    line.push(b'\n');
+    line
 }
 
-impl Drop for NewFolders {
-    fn drop(&mut self) {
-        self.0.iter().try_for_each(fs::remove_dir).ok();
-    }
+fn write_json(folder: &Folder, name: &str, value: &impl Serialize) -> Result<()> {
+    let text =
+        serde_json::to_string_pretty(value).map_err(|cause| Error::new(cause.to_string()))?;
+    folder.replace(name, (text + "\n").as_bytes())
 }

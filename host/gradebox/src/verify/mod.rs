@@ -5,14 +5,18 @@ mod result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Script, Suite};
+use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Script};
 use serde_json::Value;
 
+use crate::judge::Recorded;
 use crate::locking::describe;
+use crate::packages::Freshness;
 use crate::panel::{Ingredients, Panel};
 use crate::run::{CASES_FILE, RECORD_FILE, RESULTS_FILE};
-use crate::tally::Tally;
-use crate::{Digest, Error, Event, Gradebox, Lock, Place, Result, Run, RunRecord, pipeline};
+use crate::tally::{Tally, Totals};
+use crate::{
+    Digest, Error, Event, Gradebox, Lock, LockPolicy, Place, Result, Run, RunRecord, pipeline,
+};
 
 /// Beyond this many, findings are only counted.
 const MOST_FINDINGS: usize = 20;
@@ -64,8 +68,8 @@ impl Gradebox {
     /// Verifies the run at `path`, offline. An error means that it could not be judged at all.
     pub fn verify(&self, path: &Path, anchors: &Anchors) -> Result<Verification> {
         let folder = Run::find(path)?;
-        let trusted =
-            anchors.suite.as_deref().map(Suite::read).transpose()?.map(|suite| Lock::new(&suite));
+        let freeze = |suite| self.freeze(suite, LockPolicy::Draft, Freshness::Remembered);
+        let trusted = anchors.suite.as_deref().map(freeze).transpose()?.map(|(_, lock)| lock);
         let mut found = Verification { path: folder.path().into(), ..Verification::default() };
         match RunRecord::read(&folder)? {
             Err(damage) => found.problem(damage),
@@ -105,23 +109,43 @@ impl Gradebox {
         }
         let panel = self.rebuild(run, lock)?;
         let mut tally = Tally::new(&panel.lock, &panel.cases);
-        let work = |row| result::check(&panel, run, &row);
-        pipeline::for_each(self.options.jobs, run.rows(RESULTS_FILE)?, work, |checked| {
-            self.tell(Event::Graded);
-            found.results += 1;
-            let result::Checked { position, stored, digest, place, difference, edges } = checked;
-            difference.into_iter().for_each(|problem| found.problem(problem));
-            edges.into_iter().for_each(|grade| found.edge(grade));
-            tally.add(position, &stored, digest, place.line.unwrap_or(0)).map_err(|first| {
-                Error::new(format!("this result repeats the one on line {first}")).at(place)
-            })
-        })?;
-        run.check_results_file().unwrap_or_else(|problem| found.problem(problem));
+        let (ledger, recorded) = (run.ledger()?, Recorded::read(&run.folder)?);
+        let work = |row| Ok((result::check(&panel, run, &recorded, &row)?, ledger.counts(&row)));
+        pipeline::for_each(
+            self.options.jobs.into(),
+            run.rows(RESULTS_FILE)?,
+            work,
+            |(checked, counts)| {
+                self.tell(Event::Graded);
+                found.results += 1;
+                let result::Checked { position, stored, digest, place, difference, edges } =
+                    checked;
+                difference.into_iter().for_each(|problem| found.problem(problem));
+                edges.into_iter().for_each(|grade| found.edge(grade));
+                if !counts {
+                    return Ok(());
+                }
+                tally.add(position, &stored, digest, place.line.unwrap_or(0)).map_err(|first| {
+                    Error::new(format!("this result repeats the one on line {first}")).at(place)
+                })
+            },
+        )?;
+        run.check_files().unwrap_or_else(|problem| found.problem(problem));
 
-        let (summary, digest) = tally.finish();
+        let Totals { summary, digest, retried, .. } = tally.finish(ledger.retried());
+        let judge = run.record.judge_file.map(|_| recorded.spend);
         let (suite, revision, partial) =
             (panel.lock.suite.clone(), panel.lock.revision, summary.ungraded_cases > 0);
-        let due = RunRecord { suite, revision, digest, partial, summary, ..run.record.clone() };
+        let due = RunRecord {
+            suite,
+            revision,
+            digest,
+            partial,
+            summary,
+            retried,
+            judge,
+            ..run.record.clone()
+        };
         let json = |record| serde_json::to_value(record).unwrap_or_default();
         let mut notes = Vec::new();
         differences("", &json(&run.record), &json(&due), &mut notes);
@@ -135,7 +159,7 @@ impl Gradebox {
     }
 
     /// Loads the revision that the run holds, checking all of it against `lock`.
-    fn rebuild(&self, run: &Run, lock: Lock) -> Result<Panel> {
+    pub(crate) fn rebuild(&self, run: &Run, lock: Lock) -> Result<Panel> {
         let in_lock = || Place::file(run.folder.join(LOCK_FILE));
         if lock.compute_revision() != lock.revision {
             return Err(Error::new(

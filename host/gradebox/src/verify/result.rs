@@ -3,6 +3,8 @@
 use gradebox_suite::Row;
 
 use super::differences;
+use crate::answer::Answer;
+use crate::judge::{Question, Recorded};
 use crate::panel::Panel;
 use crate::{Attempt, Digest, Error, ErrorKind, Grade, Place, Result, Run};
 
@@ -16,7 +18,7 @@ pub(super) struct Checked {
     pub(super) edges: Vec<Error>,
 }
 
-pub(super) fn check(panel: &Panel, run: &Run, row: &Row) -> Result<Checked> {
+pub(super) fn check(panel: &Panel, run: &Run, recorded: &Recorded, row: &Row) -> Result<Checked> {
     let stored: Attempt = row.parse()?;
     let error = |message: &str| {
         Error::new(format!("case `{}`, trial {}: {message}", stored.case, stored.trial))
@@ -25,13 +27,21 @@ pub(super) fn check(panel: &Panel, run: &Run, row: &Row) -> Result<Checked> {
     let position =
         panel.cases.position(&stored.case).ok_or_else(|| error("the run has no such case"))?;
     let case = &panel.cases[position];
-    let mut due = match stored.clone().into_response() {
-        Some(response) => {
-            let blobs = response.workspace.as_ref().map(|pins| run.blobs(pins)).transpose()?;
-            panel.grade(case, stored.trial, response, &blobs.unwrap_or_default())
-        }
-        None => panel.missing(case),
+    // A grade whose judge was down must not get the reply that another grade had later.
+    let replay = |grader: &str, question: &Question| {
+        let (key, listed) =
+            (question.key(), stored.grades.get(grader).map_or(&[][..], |grade| &grade.judge));
+        let reply = recorded.replies.get(&key).filter(|reply| listed.contains(&reply.digest(key)));
+        Ok(reply.cloned().ok_or_else(|| "the run has no reply to this question".into()))
     };
+    let blobs = stored.workspace.as_ref().map(|pins| run.blobs(pins)).transpose()?;
+    let attempt = if run.record.retried == 0 { 0 } else { stored.attempt };
+    let mut due = panel.grade(
+        case,
+        Answer { attempt, ..stored.clone().into() },
+        &blobs.unwrap_or_default(),
+        &replay,
+    )?;
 
     let mut edges = Vec::new();
     for (name, due) in &mut due.grades {
@@ -47,9 +57,6 @@ pub(super) fn check(panel: &Panel, run: &Run, row: &Row) -> Result<Checked> {
     }
     if !edges.is_empty() {
         (due.status, due.score) = panel.combine(&due.grades);
-    }
-    if let (Some(due), Some(stored)) = (&mut due.error, &stored.error) {
-        due.message.clone_from(&stored.message);
     }
 
     let difference = (due != stored).then(|| {

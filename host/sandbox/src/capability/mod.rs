@@ -13,6 +13,7 @@ use std::sync::Arc;
 pub use self::exec::Executor;
 pub(crate) use self::exec::{Spent, Submission};
 pub use self::files::{FileEntry, FileView};
+pub use self::judge::{Question, Reply};
 pub(crate) use self::log::Log;
 use crate::bindings::imports::types;
 use crate::state::State;
@@ -28,6 +29,8 @@ pub struct Access {
     pub workspace: Option<FileView>,
     /// What runs a submission, if that is granted.
     pub exec: Option<Executor>,
+    /// The replies to its first questions, if it is granted a judge.
+    pub judge: Option<Arc<[Reply]>>,
 }
 
 /// Something that a suite must allow before a plugin can use it.

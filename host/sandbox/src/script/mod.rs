@@ -110,7 +110,7 @@ impl Runtime {
         }
 
         let (plain, contract) = plugin(&self.image, true)?;
-        let Outcome { result, log, usage } = plain.call(limits, |call| {
+        let Outcome { result, log, usage, unanswered } = plain.call(limits, |call| {
             let instance = contract.start(call)?;
             // A new instance would not have the WASI handles that the memory refers to.
             if !self.sandbox.snapshots || call.store.data().handles > 0 {
@@ -135,7 +135,7 @@ impl Runtime {
                 Ok(plugin(&image, false)?.0)
             }
         };
-        Ok(Outcome { result, log, usage })
+        Ok(Outcome { result, log, usage, unanswered })
     }
 
     /// Runs either side of `exec`, each under `limits`.

@@ -3,14 +3,14 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::{Lock, LockedGrader};
+use super::{Lock, LockedPlugin};
 use crate::error::shorten;
-use crate::{Digest, Json, Pin};
+use crate::{Digest, Json, Pin, Recipe};
 
 /// One difference between two revisions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
-    /// `grader`, `file` or `case`.
+    /// `grader`, `generator`, `file` or `case`.
     pub kind: &'static str,
     /// Its name, path or id.
     pub name: String,
@@ -21,16 +21,53 @@ pub struct Change {
 }
 
 impl Lock {
-    /// What differs in `newer` and can move a verdict: graders, then files, then cases.
+    /// What differs in `newer` and can move a verdict: graders, generators, files, then cases.
     pub fn changes(&self, newer: &Self) -> Vec<Change> {
-        let short =
-            |pin: &Pin| pin.digest().map_or_else(|| pin.to_string(), |digest| digest.short());
-        let mut changes = compare("grader", &self.graders, &newer.graders, grader_details);
-        changes.extend(compare("file", &self.files, &newer.files, |old, new| {
-            Vec::from_iter((old != new).then(|| format!("{} → {}", short(old), short(new))))
-        }));
+        let mut changes = compare("grader", &self.graders, &newer.graders, plugin_details);
+        changes.extend(self.generator_changes(newer));
+        changes.extend(self.file_changes(newer));
         changes.extend(compare("case", &self.cases, &newer.cases, digest_details));
         changes
+    }
+
+    /// What differs in how `newer` grades: its graders, and the files that they are granted.
+    pub fn grading_changes(&self, newer: &Self) -> Vec<Change> {
+        let is_granted = |path: &str| {
+            newer.graders.values().any(|grader| grader.rules.grant.files.matches(path))
+        };
+        let mut changes = compare("grader", &self.graders, &newer.graders, plugin_details);
+        changes
+            .extend(self.file_changes(newer).into_iter().filter(|change| is_granted(&change.name)));
+        changes
+    }
+
+    fn file_changes(&self, newer: &Self) -> Vec<Change> {
+        let short =
+            |pin: &Pin| pin.digest().map_or_else(|| pin.to_string(), |digest| digest.short());
+        compare("file", &self.files, &newer.files, |old, new| {
+            Vec::from_iter((old != new).then(|| format!("{} → {}", short(old), short(new))))
+        })
+    }
+
+    /// Generators that were only renamed have not changed. Nor has one that is yet to run.
+    pub fn generator_changes(&self, newer: &Self) -> Vec<Change> {
+        let mut new = newer.generators.clone();
+        let mut old = self.generators.clone();
+        old.retain(|_, old| {
+            let is_same =
+                |new: &LockedPlugin<Recipe>| plugin_details(old, &new.or_made(old)).is_empty();
+            let same = new.iter().find(|(_, new)| is_same(new)).map(|(name, _)| name.clone());
+            same.and_then(|name| new.remove(&name)).is_none()
+        });
+        compare("generator", &old, &new, |old, new| plugin_details(old, &new.or_made(old)))
+    }
+}
+
+impl LockedPlugin<Recipe> {
+    fn or_made(&self, other: &Self) -> Self {
+        let mut whole = self.clone();
+        whole.rules.made = whole.rules.made.or(other.rules.made);
+        whole
     }
 }
 
@@ -55,10 +92,10 @@ fn digest_details(old: &Digest, new: &Digest) -> Vec<String> {
     Vec::from_iter((old != new).then(|| format!("{} → {}", old.short(), new.short())))
 }
 
-fn grader_details(old: &LockedGrader, new: &LockedGrader) -> Vec<String> {
+fn plugin_details<T: Serialize>(old: &LockedPlugin<T>, new: &LockedPlugin<T>) -> Vec<String> {
     let mut details = Vec::new();
     if old.plugin.digest != new.plugin.digest {
-        let describe = |grader: &LockedGrader| match &grader.plugin {
+        let describe = |locked: &LockedPlugin<T>| match &locked.plugin {
             pin if pin.is_standard() => format!("{pin} {}", pin.digest.short()),
             pin => pin.digest.short(),
         };
@@ -78,7 +115,7 @@ fn grader_details(old: &LockedGrader, new: &LockedGrader) -> Vec<String> {
             ));
         }
     }
-    let (old, new) = (settings(old), settings(new));
+    let (old, new) = (settings(&old.rules), settings(&new.rules));
     let show = |value: Option<&Json>| value.map_or("unset".into(), |value| shorten(value.as_str()));
     for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         if old.get(key) != new.get(key) {
@@ -89,13 +126,16 @@ fn grader_details(old: &LockedGrader, new: &LockedGrader) -> Vec<String> {
 }
 
 /// Each setting under its dotted name, such as `config.mode`.
-fn settings(grader: &LockedGrader) -> BTreeMap<String, Json> {
-    let mut rules = Json::new(&grader.rules).expect("rules are plain data").fields();
-    rules.insert("config".into(), grader.rules.config.clone());
-    let mut settings = BTreeMap::new();
-    for (key, value) in rules {
+fn settings(rules: &impl Serialize) -> BTreeMap<String, Json> {
+    let mut rules = Json::new(rules).expect("rules are plain data").fields();
+    let config = rules.remove("config").and_then(|text| Json::parse(&text.text()).ok());
+    let config = config.unwrap_or_else(Json::empty_object).fields();
+    let mut settings: BTreeMap<_, _> =
+        config.into_iter().map(|(key, value)| (format!("config.{key}"), value)).collect();
+    let mut pending = Vec::from_iter(rules);
+    while let Some((key, value)) = pending.pop() {
         if value.as_str().starts_with('{') {
-            settings.extend(
+            pending.extend(
                 value.fields().into_iter().map(|(inner, value)| (format!("{key}.{inner}"), value)),
             );
         } else {

@@ -4,10 +4,6 @@ mod changes;
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::fs::Permissions;
-use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -15,7 +11,8 @@ use serde::{Deserialize, Serialize};
 pub use self::changes::Change;
 use crate::manifest::TomlText;
 use crate::{
-    Digest, Error, Folder, Hasher, Json, Patterns, Pins, Place, Result, Rules, ScriptPin, Suite,
+    Code, Digest, Error, Folder, Hasher, Json, Judge, Patterns, Pins, Place, Recipe, Result, Rules,
+    ScriptPin, Source, Suite,
 };
 
 /// The lock's name in a suite's folder and in a run's.
@@ -35,14 +32,17 @@ pub struct Lock {
     /// The author's label, which is not part of the revision.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
-    /// The digest of the graders, files and cases.
+    /// The digest of the graders, generators, files and cases.
     pub revision: Digest,
     /// The revisions before this one, oldest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<Digest>,
     /// By name.
     pub graders: BTreeMap<String, LockedGrader>,
-    /// The suite's files that some grader is granted.
+    /// By name, which is not part of the revision.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub generators: BTreeMap<String, LockedGenerator>,
+    /// The suite's files that some plugin is granted.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub files: Pins,
     /// By id.
@@ -50,8 +50,14 @@ pub struct Lock {
 }
 
 /// A grader, frozen.
+pub type LockedGrader = LockedPlugin<Rules>;
+
+/// A generator, frozen.
+pub type LockedGenerator = LockedPlugin<Recipe>;
+
+/// A plugin and its use, frozen.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
-pub struct LockedGrader {
+pub struct LockedPlugin<T> {
     /// What the manifest asks for, which is not part of the revision.
     #[serde(rename = "use")]
     pub source: String,
@@ -62,10 +68,10 @@ pub struct LockedGrader {
     pub script: Option<ScriptPin>,
     /// How it is used.
     #[serde(flatten)]
-    pub rules: Rules,
+    pub rules: T,
 }
 
-/// A plugin, frozen. The name and version are its own word, so the digest covers them.
+/// Which plugin it is. The name and version are its own word, so the digest covers them.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct PluginPin {
@@ -82,11 +88,10 @@ impl Lock {
     /// and version, so those are left for the caller to fill in.
     pub fn new(suite: &Suite) -> Self {
         let graders = suite.manifest.graders.iter().map(|(name, (source, rules))| {
-            let (plugin, script) = (suite.code[name].pin(), suite.code[name].script().cloned());
-            (
-                name.clone(),
-                LockedGrader { source: source.to_string(), plugin, script, rules: rules.clone() },
-            )
+            (name.clone(), LockedPlugin::new(source, &suite.code[name], rules))
+        });
+        let generators = suite.generators.iter().map(|(generator, code)| {
+            (generator.name.clone(), LockedPlugin::new(&generator.source, code, &generator.recipe))
         });
         let mut lock = Self {
             format: FORMAT,
@@ -95,6 +100,7 @@ impl Lock {
             revision: Digest([0; 32]),
             earlier: Vec::new(),
             graders: graders.collect(),
+            generators: generators.collect(),
             files: suite.files.clone(),
             cases: suite.cases.iter().map(|case| (case.id.clone(), case.digest())).collect(),
         };
@@ -110,14 +116,14 @@ impl Lock {
     pub fn compute_revision(&self) -> Digest {
         let graders =
             self.graders.iter().fold(Hasher::labelled("graders"), |hasher, (name, grader)| {
-                let rules = Json::new(&grader.rules).expect("rules are plain data");
-                let script = grader
-                    .script
-                    .as_ref()
-                    .map(|script| Json::new(script).expect("a pin is plain data"));
-                let hasher = hasher.field(name).field(grader.plugin.digest).field(rules.as_str());
-                script.iter().fold(hasher, |hasher, script| hasher.field(script.as_str()))
+                grader.hash(hasher.field(name))
             });
+        let mut generators: Vec<_> = self
+            .generators
+            .values()
+            .map(|generator| generator.hash(Hasher::labelled("generator")).finish())
+            .collect();
+        generators.sort();
         let files = self.files.iter().fold(Hasher::labelled("files"), |hasher, (path, pin)| {
             hasher.field(path).field(pin.to_string())
         });
@@ -126,13 +132,22 @@ impl Lock {
             .iter()
             .fold(Hasher::labelled("cases"), |hasher, (id, digest)| hasher.field(id).field(digest));
         let parts = [graders, files, cases].map(Hasher::finish);
-        parts.into_iter().fold(Hasher::labelled("gradebox revision 1"), Hasher::field).finish()
+        parts
+            .into_iter()
+            .chain(generators)
+            .fold(Hasher::labelled("gradebox revision 1"), Hasher::field)
+            .finish()
     }
 
     /// The files of a workspace that some grader is granted.
     pub fn workspace_patterns(&self) -> Result<Patterns> {
         Patterns::union(self.graders.values().map(|grader| &grader.rules.grant.workspace))
             .map_err(Error::new)
+    }
+
+    /// The judge of each grader that has one.
+    pub fn judges(&self) -> impl Iterator<Item = &Judge> {
+        self.graders.values().filter_map(|grader| grader.rules.grant.judge.as_ref())
     }
 
     /// Reads the lock in `folder`.
@@ -162,20 +177,25 @@ impl Lock {
     }
 
     /// Puts the lock in `folder`, whole or not at all.
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        let path = folder.join(LOCK_FILE);
-        let write = || {
-            let text = toml::to_string(self).map_err(std::io::Error::other)?;
-            let mut builder = tempfile::Builder::new();
-            let mut file = builder
-                .prefix(".suite.lock.")
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(folder)?;
-            file.write_all(format!("{HEADER}{text}").as_bytes())?;
-            file.persist(&path)?;
-            Ok(())
-        };
-        write().map_err(|cause| Error::io("write", &path, &cause))
+    pub fn write(&self, folder: &Folder) -> Result<()> {
+        let text = toml::to_string(self)
+            .map_err(|cause| Error::new(format!("cannot write the lock: {cause}")))?;
+        folder.replace(LOCK_FILE, format!("{HEADER}{text}").as_bytes())
+    }
+}
+
+impl<T: Clone + Serialize> LockedPlugin<T> {
+    fn new(source: &Source, code: &Code, rules: &T) -> Self {
+        let (plugin, script) = (code.pin(), code.script().cloned());
+        Self { source: source.to_string(), plugin, script, rules: rules.clone() }
+    }
+
+    fn hash(&self, hasher: Hasher) -> Hasher {
+        let rules = Json::new(&self.rules).expect("rules are plain data");
+        let script =
+            self.script.as_ref().map(|script| Json::new(script).expect("a pin is plain data"));
+        let hasher = hasher.field(self.plugin.digest).field(rules.as_str());
+        script.iter().fold(hasher, |hasher, script| hasher.field(script.as_str()))
     }
 }
 

@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 
-use crate::{Hidden, Patterns, When};
+use crate::{Api, Gate, Hidden, Patterns, Price, When};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -16,8 +15,11 @@ pub(super) struct Document {
     pub(super) cases: Vec<CaseSet>,
     #[serde(default)]
     pub(super) graders: BTreeMap<String, Grader>,
-    pub(super) targets: Option<IgnoredAny>,
-    pub(super) models: Option<IgnoredAny>,
+    #[serde(default)]
+    pub(super) targets: BTreeMap<String, Target>,
+    #[serde(default)]
+    pub(super) models: BTreeMap<String, Model>,
+    pub(super) gate: Option<Gate>,
 }
 
 #[derive(Default, Deserialize)]
@@ -34,10 +36,20 @@ pub(super) struct About {
 pub(super) struct CaseSet {
     pub(super) path: Option<String>,
     pub(super) fields: Option<BTreeMap<String, Columns>>,
-    pub(super) generator: Option<IgnoredAny>,
-    pub(super) seed: Option<IgnoredAny>,
-    pub(super) count: Option<IgnoredAny>,
-    pub(super) config: Option<IgnoredAny>,
+    pub(super) name: Option<String>,
+    pub(super) generator: Option<String>,
+    pub(super) seed: Option<u64>,
+    pub(super) count: Option<u32>,
+    pub(super) config: Option<toml::Table>,
+    pub(super) parents: Option<String>,
+    pub(super) grant: Option<GeneratorGrant>,
+    pub(super) limits: Option<Limits>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, default, expecting = "a table")]
+pub(super) struct GeneratorGrant {
+    pub(super) files: Patterns,
 }
 
 /// Where in a data set's record one key of a case is.
@@ -81,7 +93,7 @@ pub(super) struct Grader {
 pub(super) struct Grant {
     pub(super) files: Patterns,
     pub(super) workspace: Patterns,
-    pub(super) judge: Option<IgnoredAny>,
+    pub(super) judge: Option<String>,
     pub(super) exec: Option<String>,
 }
 
@@ -94,4 +106,43 @@ pub(super) struct Limits {
     pub(super) timeout: Option<toml::Value>,
     pub(super) exec_fuel: Option<toml::Value>,
     pub(super) exec_memory: Option<toml::Value>,
+    pub(super) judge_calls: Option<toml::Value>,
+    pub(super) judge_tokens: Option<toml::Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as `[targets.NAME]`, with `command` or `model` in it"
+)]
+pub(super) struct Target {
+    pub(super) command: Option<Vec<String>>,
+    #[serde(default)]
+    pub(super) env: BTreeSet<String>,
+    pub(super) outage_exit: Option<u8>,
+    pub(super) concurrency: Option<usize>,
+    pub(super) model: Option<String>,
+    pub(super) system: Option<String>,
+    pub(super) prompt: Option<String>,
+    pub(super) timeout: Option<toml::Value>,
+}
+
+#[derive(Deserialize)]
+#[serde(
+    deny_unknown_fields,
+    expecting = "a table such as `[models.NAME]`, with `api` and `model` in it"
+)]
+pub(super) struct Model {
+    pub(super) api: Api,
+    pub(super) model: String,
+    pub(super) base_url: Option<String>,
+    pub(super) api_key_env: Option<String>,
+    pub(super) temperature: Option<f64>,
+    pub(super) max_tokens: Option<u32>,
+    #[serde(default)]
+    pub(super) params: toml::Table,
+    pub(super) concurrency: Option<usize>,
+    pub(super) timeout: Option<toml::Value>,
+    pub(super) retries: Option<u32>,
+    pub(super) price: Option<Price>,
 }

@@ -1,14 +1,18 @@
 //! `suite.toml`, read and checked.
 
+mod cases;
 mod format;
+mod graders;
+mod targets;
 mod text;
 mod values;
 
 use std::collections::BTreeMap;
 
+pub(crate) use self::cases::{CaseFile, CaseSet};
 pub(crate) use self::format::Columns;
 pub(crate) use self::text::TomlText;
-use crate::{Error, Exec, Folder, Grant, Limits, Place, Result, Rules, Source, case};
+use crate::{Case, Error, Folder, Gate, Json, Model, Place, Result, Rules, Source, Target};
 
 /// The manifest's name in a suite's folder.
 pub const MANIFEST_FILE: &str = "suite.toml";
@@ -22,23 +26,23 @@ pub struct Manifest {
     pub version: Option<String>,
     /// At least one, by name.
     pub graders: BTreeMap<String, (Source, Rules)>,
-    pub(crate) case_files: Vec<CaseFile>,
+    /// By name.
+    pub targets: BTreeMap<String, Target>,
+    /// By name.
+    pub models: BTreeMap<String, Model>,
+    /// None if it has no rules.
+    pub gate: Option<Gate>,
+    pub(crate) case_sets: Vec<CaseSet>,
     text: TomlText,
 }
 
-#[derive(Clone, Debug)]
-pub(crate) struct CaseFile {
-    pub(crate) path: String,
-    pub(crate) columns: Option<BTreeMap<String, Columns>>,
-}
-
 impl Manifest {
-    pub(crate) fn read(folder: &Folder) -> Result<Self> {
+    /// Reads the manifest in `folder`.
+    pub fn read(folder: &Folder) -> Result<Self> {
         let text =
             TomlText { file: folder.join(MANIFEST_FILE), text: folder.read_text(MANIFEST_FILE)? };
         let document: format::Document = text.parse()?;
         let root = Table { text: &text, keys: &[] };
-        root.refuse_unsupported([("targets", document.targets), ("models", document.models)])?;
         if document.cases.is_empty() {
             let help = "add `[[cases]]`, and under it `path = \"cases.jsonl\"`";
             return Err(root.error("cases", "the suite has no cases").help(help));
@@ -47,20 +51,22 @@ impl Manifest {
             let help = "add `[graders.correct]`, and under it `use = \"std/match@1\"`";
             return Err(root.error("graders", "the suite has no graders").help(help));
         }
-        let case_files = document.cases.into_iter().enumerate().map(|(index, set)| {
-            Table { text: &text, keys: &["cases", &index.to_string()] }.case_file(set)
-        });
-        let graders = document.graders.into_iter().map(|(name, grader)| {
-            let grader = Table { text: &text, keys: &["graders", &name] }.grader(&name, grader)?;
-            Ok((name, grader))
-        });
+        let models =
+            named(&text, "model", document.models, |table, name, model| table.model(name, model))?;
         let folder_name =
             || Some(folder.path().canonicalize().ok()?.file_name()?.to_string_lossy().into());
         Ok(Self {
             name: document.suite.name.or_else(folder_name).unwrap_or_else(|| "suite".into()),
             version: document.suite.version,
-            case_files: case_files.collect::<Result<_>>()?,
-            graders: graders.collect::<Result<_>>()?,
+            case_sets: cases::read(&text, document.cases)?,
+            graders: named(&text, "grader", document.graders, |table, _, grader| {
+                table.grader(grader, &models)
+            })?,
+            targets: named(&text, "target", document.targets, |table, _, target| {
+                table.target(target, &models)
+            })?,
+            gate: document.gate.filter(|gate| *gate != Gate::default()),
+            models,
             text,
         })
     }
@@ -69,6 +75,35 @@ impl Manifest {
     pub fn place(&self, keys: &[&str]) -> Place {
         self.text.place(keys)
     }
+
+    /// Refuses a case that has a `config` for a grader that is not there.
+    pub(crate) fn check_graders_of(&self, case: &Case) -> Result<()> {
+        let known = self.graders.keys().map(String::as_str);
+        match case.config.keys().find(|name| !self.graders.contains_key(*name)) {
+            Some(name) => Err(Error::unknown("grader", name, known).within("`config`")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Reads the tables of one `kind`, such as the `[graders.NAME]`.
+fn named<Written, T>(
+    text: &TomlText,
+    kind: &str,
+    tables: BTreeMap<String, Written>,
+    read: impl Fn(&Table<'_>, &str, Written) -> Result<T>,
+) -> Result<BTreeMap<String, T>> {
+    let entry = |(name, written): (String, Written)| {
+        let table = Table { text, keys: &[&format!("{kind}s"), &name] };
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
+            return Err(
+                table.error("", format!("a {kind}'s name may hold only letters, digits and `-_.`"))
+            );
+        }
+        let value = read(&table, &name, written)?;
+        Ok((name, value))
+    };
+    tables.into_iter().map(entry).collect()
 }
 
 /// One table of the manifest, for errors that point into it.
@@ -86,86 +121,25 @@ impl Table<'_> {
         Error::new(message).at(self.place(dotted_key))
     }
 
-    /// A setting that is accepted is enforced, so one that cannot be is refused.
-    fn refuse_unsupported<T, const N: usize>(
-        &self,
-        settings: [(&str, Option<T>); N],
-    ) -> Result<()> {
-        match settings.into_iter().find(|(_, value)| value.is_some()) {
-            Some((key, _)) => Err(self
-                .error(key, format!("this version of gradebox does not support `{key}`"))
-                .help("remove it, or upgrade gradebox")),
+    fn must_be(&self, key: &str, what: &str) -> Error {
+        self.error(key, format!("`{key}` must be {what}"))
+    }
+
+    fn bad_limit(&self, (key, what): values::Complaint) -> Error {
+        self.must_be(&format!("limits.{key}"), what)
+    }
+
+    fn json(&self, key: &str, table: &toml::Table) -> Result<Json> {
+        values::config(table).ok_or_else(|| self.must_be(key, "free of `nan` and `inf`"))
+    }
+
+    /// A setting that is accepted is enforced, so one that means nothing beside `key` is refused.
+    fn refuse_beside<const N: usize>(&self, key: &str, others: [(&str, bool); N]) -> Result<()> {
+        match others.into_iter().find(|(_, is_given)| *is_given) {
+            Some((other, _)) => Err(self
+                .error(other, format!("`{other}` does not go with `{key}`"))
+                .help("remove one of them")),
             None => Ok(()),
         }
-    }
-
-    fn case_file(&self, set: format::CaseSet) -> Result<CaseFile> {
-        let format::CaseSet { path, fields, generator, seed, count, config } = set;
-        self.refuse_unsupported([
-            ("generator", generator),
-            ("seed", seed),
-            ("count", count),
-            ("config", config),
-        ])?;
-        for (key, columns) in fields.iter().flatten() {
-            let here = || self.place(&format!("fields.{key}"));
-            if !case::KEYS.contains(&key.as_str()) {
-                return Err(Error::unknown("key", key, case::KEYS).at(here()));
-            }
-            if matches!(columns, Columns::Several(_))
-                && !["input", "expected", "metadata"].contains(&&**key)
-            {
-                return Err(
-                    Error::new(format!("`{key}` is read from one column, not a list")).at(here())
-                );
-            }
-        }
-        Ok(CaseFile {
-            path: path.ok_or_else(|| self.error("path", "there is no `path` here"))?,
-            columns: fields,
-        })
-    }
-
-    fn grader(&self, name: &str, grader: format::Grader) -> Result<(Source, Rules)> {
-        let must_be = |key: &str, what: &str| self.error(key, format!("`{key}` must be {what}"));
-        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)) {
-            return Err(self.error("", "a grader's name may hold only letters, digits and `-_.`"));
-        }
-        let format::Grant { files, workspace, judge, exec } = grader.grant;
-        self.refuse_unsupported([("grant.judge", judge)])?;
-        let exec = exec
-            .as_deref()
-            .map(Exec::new)
-            .transpose()
-            .map_err(|error| error.at(self.place("grant.exec")))?;
-        let bad_limit = |(key, what)| must_be(&format!("limits.{key}"), what);
-        let weight = grader.weight.unwrap_or(1.0);
-        if !(0.0..=1e9).contains(&weight) {
-            return Err(must_be("weight", "a number from 0 to 1e9"));
-        }
-        if grader.when.as_ref().is_some_and(|when| when.tags.is_empty()) {
-            return Err(must_be("when.tags", "a list of at least one tag"));
-        }
-        let source: Source =
-            grader.source.parse().map_err(|error: Error| error.at(self.place("use")))?;
-        let rules = Rules {
-            config: values::config(&grader.config)
-                .ok_or_else(|| must_be("config", "free of `nan` and `inf`"))?,
-            weight: weight.abs(),
-            required: grader.required.unwrap_or(true),
-            hide: grader.hide,
-            when: grader.when,
-            grant: Grant {
-                files,
-                workspace,
-                exec: values::exec(&grader.limits, exec).map_err(bad_limit)?,
-            },
-            limits: values::limits(
-                &grader.limits,
-                Limits::default_for(source.language().is_some()),
-            )
-            .map_err(bad_limit)?,
-        };
-        Ok((source, rules))
     }
 }

@@ -37,6 +37,7 @@ impl TomlText {
 
 /// Turns serde's words into those of someone who writes TOML.
 fn reword(message: &str) -> Error {
+    const WHOLE: &str = "a whole number from 0";
     let mut quoted = message.split('`').skip(1).step_by(2);
     match (message.split(" `").next(), quoted.next()) {
         (Some("unknown field"), Some(key)) => Error::unknown("key", key, quoted),
@@ -50,7 +51,11 @@ fn reword(message: &str) -> Error {
             message
                 .replace("a sequence", "a list")
                 .replace("a map", "a table")
-                .replace("f64", "a number"),
+                .replace("f64", "a number")
+                .replace("u8", "a whole number up to 255")
+                .replace("u32", WHOLE)
+                .replace("u64", WHOLE)
+                .replace("usize", WHOLE),
         ),
     }
 }

@@ -1,10 +1,10 @@
-//! Reads the values of a grader's table that need more than a type check.
+//! Reads the values that need more than a type check.
 
 use bytesize::ByteSize;
 use toml::Value;
 
 use super::format;
-use crate::{Exec, Json, Limits};
+use crate::{Exec, Json, Judge, Limits, Model};
 
 /// The key that is wrong, and what it must be.
 pub(super) type Complaint = (&'static str, &'static str);
@@ -12,13 +12,14 @@ pub(super) type Complaint = (&'static str, &'static str);
 const MAX_MEMORY: u64 = 4 << 30;
 
 const FUEL: &str = "a whole number above 0, such as 2_000_000_000";
+pub(super) const TIME: &str = "a time of up to a day, such as \"30s\"";
 const MEMORY: &str = "a size from 64KiB to 4GiB, such as \"256MiB\"";
 
 pub(super) fn limits(given: &format::Limits, default: Limits) -> Result<Limits, Complaint> {
     // Someone who states the fuel means that figure.
     let per_byte = if given.fuel.is_some() { 0 } else { default.fuel_per_byte };
     Ok(Limits {
-        fuel: or(&given.fuel, default.fuel, fuel, ("fuel", FUEL))?,
+        fuel: or(&given.fuel, default.fuel, above_zero, ("fuel", FUEL))?,
         fuel_per_byte: or(
             &given.fuel_per_byte,
             per_byte,
@@ -26,12 +27,7 @@ pub(super) fn limits(given: &format::Limits, default: Limits) -> Result<Limits, 
             ("fuel_per_byte", "a whole number from 0"),
         )?,
         memory: or(&given.memory, default.memory, bytes, ("memory", MEMORY))?,
-        timeout_ms: or(
-            &given.timeout,
-            default.timeout_ms,
-            millis,
-            ("timeout", "a time of up to a day, such as \"30s\""),
-        )?,
+        timeout_ms: or(&given.timeout, default.timeout_ms, millis, ("timeout", TIME))?,
     })
 }
 
@@ -45,7 +41,7 @@ pub(super) fn exec(given: &format::Limits, exec: Option<Exec>) -> Result<Option<
         (None, Some(_), _) => Err(("exec_fuel", NO_GRANT)),
         (None, ..) => Err(("exec_memory", NO_GRANT)),
         (Some(exec), given_fuel, given_memory) => Ok(Some(Exec {
-            fuel: or(given_fuel, exec.fuel, fuel, ("exec_fuel", FUEL))?,
+            fuel: or(given_fuel, exec.fuel, above_zero, ("exec_fuel", FUEL))?,
             memory: or(
                 given_memory,
                 exec.memory,
@@ -53,6 +49,35 @@ pub(super) fn exec(given: &format::Limits, exec: Option<Exec>) -> Result<Option<
                 ("exec_memory", "a size from 32MiB to 4GiB"),
             )?,
             ..exec
+        })),
+    }
+}
+
+/// The judge that `model` makes, with the limits that are given for it.
+pub(super) fn judge(
+    given: &format::Limits,
+    model: Option<&Model>,
+) -> Result<Option<Judge>, Complaint> {
+    const NO_GRANT: &str = "left out, unless there is a `grant.judge`";
+    // A grade starts again after each reply that it had to wait for.
+    let few = |calls: &Value| whole(calls).filter(|calls| (1..=1000).contains(calls));
+    match (
+        model.map(|model| Judge::new(model.settings.clone())),
+        &given.judge_calls,
+        &given.judge_tokens,
+    ) {
+        (None, None, None) => Ok(None),
+        (None, Some(_), _) => Err(("judge_calls", NO_GRANT)),
+        (None, ..) => Err(("judge_tokens", NO_GRANT)),
+        (Some(judge), calls, tokens) => Ok(Some(Judge {
+            calls: or(calls, judge.calls, few, ("judge_calls", "a whole number from 1 to 1000"))?,
+            tokens: or(
+                tokens,
+                judge.tokens,
+                above_zero,
+                ("judge_tokens", "a whole number above 0"),
+            )?,
+            ..judge
         })),
     }
 }
@@ -66,8 +91,8 @@ fn or(
     value.as_ref().map_or(Some(default), read).ok_or(complaint)
 }
 
-fn fuel(value: &Value) -> Option<u64> {
-    whole(value).filter(|fuel| *fuel > 0)
+fn above_zero(value: &Value) -> Option<u64> {
+    whole(value).filter(|number| *number > 0)
 }
 
 /// People write `2e9`, which TOML takes for a float.
@@ -88,7 +113,7 @@ fn bytes(value: &Value) -> Option<u64> {
         .filter(|size| (64 << 10..=MAX_MEMORY).contains(size))
 }
 
-fn millis(value: &Value) -> Option<u64> {
+pub(super) fn millis(value: &Value) -> Option<u64> {
     let millis = humantime::parse_duration(value.as_str()?).ok()?.as_millis();
     millis.try_into().ok().filter(|millis| (1..=86_400_000).contains(millis))
 }

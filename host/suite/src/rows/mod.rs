@@ -5,14 +5,16 @@ mod json;
 mod table;
 mod yaml;
 
-use std::io::{BufReader, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use self::fields::{Field, Fields};
 use crate::folder::{decoded, read_text};
 use crate::json::raw;
-use crate::{Error, Place, Result};
+use crate::{Error, Folder, Place, Result};
 
 /// A record, not yet parsed, so that threads can share that work.
 #[derive(Debug)]
@@ -47,6 +49,29 @@ impl Rows {
             _ => Box::new(json::lines(content, file)),
         }))
     }
+
+    /// Reads JSON Lines that gradebox was writing, less a last line that a crash cut short.
+    pub fn whole_lines(folder: &Folder, path: &str) -> Result<Self> {
+        let (file, name) = (folder.open(path)?, folder.join(path));
+        let length =
+            length_of_whole_lines(&file).map_err(|cause| Error::io("read", &name, &cause))?;
+        Self::new(file.take(length), &name)
+    }
+}
+
+/// How much of a file there is up to and including its last line end.
+pub fn length_of_whole_lines(file: &File) -> io::Result<u64> {
+    let (mut end, mut chunk) = (file.metadata()?.len(), [0; 4096]);
+    while end > 0 {
+        let start = end.saturating_sub(chunk.len() as u64);
+        let chunk = &mut chunk[..(end - start) as usize];
+        file.read_exact_at(chunk, start)?;
+        if let Some(last) = chunk.iter().rposition(|byte| *byte == b'\n') {
+            return Ok(start + last as u64 + 1);
+        }
+        end = start;
+    }
+    Ok(0)
 }
 
 impl Iterator for Rows {

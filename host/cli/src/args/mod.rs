@@ -1,16 +1,24 @@
+//! The command line.
+
+mod making;
+mod plugin;
+
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
-use gradebox::{Digest, Json, Status, Template};
+use gradebox::{Digest, Status};
+
+pub(crate) use self::making::{Asking, Grade, Making, Run};
+pub(crate) use self::plugin::{PluginCommand, Try};
 
 const EXIT_STATUS: &str = "\
 Exit status:
   0  done, however low the score
   1  a check said no
   2  bad usage or input, or a stale lock
-  3  done, but some grades are errors or could not be reproduced here";
+  3  done, but some grades are errors or could not be reproduced here; or stopped by a budget";
 
 /// Grades model outputs with frozen, sandboxed graders.
 #[derive(Parser)]
@@ -53,8 +61,23 @@ pub(crate) enum Command {
         #[arg(default_value = ".")]
         suite: PathBuf,
     },
+    /// Print a suite's cases as JSON Lines, generated ones included
+    Cases {
+        /// The suite's folder, or its suite.toml
+        #[arg(default_value = ".")]
+        suite: PathBuf,
+        /// Print only what a target is given: id, input, setup and files
+        #[arg(long)]
+        no_answers: bool,
+    },
     /// Grade saved outputs
     Grade(Grade),
+    /// Ask a command or a model for outputs, and grade them
+    Run(Run),
+    /// Compare two runs, paired by case
+    Compare(Compare),
+    /// Hold a run to release rules
+    Gate(Gate),
     /// Check every digest of a run, and grade it again offline
     Verify(Verify),
     /// Read a run's outputs beside their verdicts
@@ -70,29 +93,6 @@ pub(crate) enum Command {
 }
 
 pub(crate) const COMPILE_COMMAND: &str = "internal-compile";
-
-#[derive(clap::Args)]
-pub(crate) struct Grade {
-    /// The suite's folder, or its suite.toml
-    pub(crate) suite: PathBuf,
-    /// A file of outputs, `-` for JSON Lines on standard input, or an earlier run
-    pub(crate) outputs: PathBuf,
-    /// A new or empty folder for the run [default: a new one in the suite's runs/]
-    #[arg(long, value_name = "DIR")]
-    pub(crate) out: Option<PathBuf>,
-    /// Grade without checking or writing the lock, and mark the run as a draft
-    #[arg(long, conflicts_with = "locked")]
-    pub(crate) draft: bool,
-    /// Refuse a suite that has no lock, instead of writing one
-    #[arg(long)]
-    pub(crate) locked: bool,
-    /// Leave out cases that have no output, instead of counting them as errors
-    #[arg(long)]
-    pub(crate) partial: bool,
-    /// Also print the verdicts that differ from this run's
-    #[arg(long, value_name = "RUN")]
-    pub(crate) against: Option<PathBuf>,
-}
 
 #[derive(clap::Args)]
 pub(crate) struct Verify {
@@ -128,6 +128,9 @@ pub(crate) struct Show {
     /// Print long texts whole, and transcripts and workspaces too
     #[arg(long)]
     pub(crate) full: bool,
+    /// Also the attempts that were retried, and so do not count
+    #[arg(long)]
+    pub(crate) all_attempts: bool,
 }
 
 #[derive(clap::Args)]
@@ -150,105 +153,48 @@ pub(crate) struct Check {
     /// Less agreement than this is a finding
     #[arg(long, value_name = "SHARE", default_value_t = 0.95, requires = "labels", value_parser = share)]
     pub(crate) min_agreement: f64,
-}
-
-#[derive(Subcommand)]
-pub(crate) enum PluginCommand {
-    /// Start a plugin that works, to edit
-    New {
-        /// Its folder, which also names it
-        dir: PathBuf,
-        /// What to write it in
-        #[arg(long, default_value = "python", value_parser = language())]
-        lang: Template,
-        /// Start a generator of cases instead of a grader
-        #[arg(long)]
-        generator: bool,
-    },
-    /// Build a plugin that is written in Rust, C or Go
-    Build {
-        /// Its folder
-        #[arg(default_value = ".")]
-        dir: PathBuf,
-    },
-    /// Run a plugin on one sample, and print its verdict, log, fuel and memory
-    Try(Box<Try>),
-    /// List the standard plugins
-    List,
-    /// Show a plugin's version, digest, capabilities and settings
-    Inspect {
-        /// A standard plugin, such as std/number@1, or a file
-        plugin: String,
-    },
+    #[command(flatten)]
+    pub(crate) asking: Asking,
 }
 
 #[derive(clap::Args)]
-pub(crate) struct Try {
-    /// A script, a .wasm file, or a standard plugin such as std/number@1
-    pub(crate) plugin: String,
-    /// The model's output
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    pub(crate) output: Option<String>,
-    /// What the model was asked: text, or a JSON object or list
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = text_or_json)]
-    pub(crate) input: Option<Json>,
-    /// The answer key: text, or a JSON object or list
-    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = text_or_json)]
-    pub(crate) expected: Option<Json>,
-    /// The case's metadata
-    #[arg(long, value_name = "JSON", value_parser = json)]
-    pub(crate) metadata: Option<Json>,
-    /// The plugin's config
-    #[arg(long, value_name = "JSON", value_parser = json)]
-    pub(crate) config: Option<Json>,
-    /// Take the sample from a file with these keys, and perhaps `transcript`
-    #[arg(long, visible_alias = "sample", conflicts_with = "run")]
-    pub(crate) file: Option<PathBuf>,
-    /// Take the sample from a run, with the settings that the plugin had there
-    #[arg(long, requires = "case")]
-    pub(crate) run: Option<PathBuf>,
-    /// Which case of the run
-    #[arg(long, value_name = "ID", requires = "run")]
-    pub(crate) case: Option<String>,
-    /// Which trial of that case
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "run")]
-    pub(crate) trial: u32,
-    /// Whose settings in the run [default: the grader with the same `use`]
-    #[arg(long, value_name = "NAME", requires = "run")]
-    pub(crate) grader: Option<String>,
-    /// Grant the files here that match, as `grant.files` would
-    #[arg(long, value_name = "PATTERN")]
-    pub(crate) files: Vec<String>,
-    /// Grant this folder as the workspace
-    #[arg(long, value_name = "DIR")]
-    pub(crate) workspace: Option<PathBuf>,
-    /// Grant running a model's code in this language
-    #[arg(long, value_name = "LANGUAGE")]
-    pub(crate) exec: Option<String>,
-    /// For a generator: make a case from this seed
-    #[arg(long, value_name = "N", conflicts_with_all = ["output", "run"])]
-    pub(crate) seed: Option<u64>,
-    /// For a generator: which case it is asked for
-    #[arg(long, value_name = "N", default_value_t = 0, requires = "seed")]
-    pub(crate) index: u32,
+pub(crate) struct Compare {
+    /// The first run
+    pub(crate) a: PathBuf,
+    /// The second run. Differences are B minus A
+    pub(crate) b: PathBuf,
+    /// Grade A's outputs with B's graders, to tell the graders' share from the system's
+    #[arg(long)]
+    pub(crate) regrade: bool,
+    /// Keep that regraded run in this folder
+    #[arg(long, value_name = "DIR", requires = "regrade")]
+    pub(crate) out: Option<PathBuf>,
+    /// The suite that says where B's judges are, if they must be asked anything new
+    #[arg(long, requires = "regrade")]
+    pub(crate) suite: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) asking: Asking,
 }
 
-fn json(text: &str) -> Result<Json, String> {
-    Json::parse(text).map_err(|error| error.message)
-}
-
-fn text_or_json(text: &str) -> Result<Json, String> {
-    let nested = Json::parse(text).ok().filter(|_| text.starts_with(['{', '[']));
-    nested.map_or_else(|| Json::new(&text).map_err(|error| error.message), Ok)
-}
-
-fn language() -> impl TypedValueParser<Value = Template> {
-    PossibleValuesParser::new(Template::ALL.map(Template::as_str)).try_map(|name| {
-        Template::ALL
-            .into_iter()
-            .find(|language| language.as_str() == name)
-            .ok_or("no such language")
-    })
+#[derive(clap::Args)]
+pub(crate) struct Gate {
+    /// The run's folder, or a suite's for its newest run
+    pub(crate) run: PathBuf,
+    /// Take the rules from this file, so that a change cannot lower its own bar
+    #[arg(long, value_name = "FILE")]
+    pub(crate) policy: Option<PathBuf>,
+    /// Take rules and calibrations from this suite [default: the one that the run is in, or recorded]
+    #[arg(long)]
+    pub(crate) suite: Option<PathBuf>,
+    /// The run that `max_drop` is measured from
+    #[arg(long, value_name = "RUN")]
+    pub(crate) baseline: Option<PathBuf>,
+    /// Also write JUnit XML here
+    #[arg(long, value_name = "FILE")]
+    pub(crate) junit: Option<PathBuf>,
+    /// Also write Markdown here
+    #[arg(long, value_name = "FILE")]
+    pub(crate) markdown: Option<PathBuf>,
 }
 
 fn share(text: &str) -> Result<f64, &'static str> {

@@ -1,0 +1,149 @@
+//! The commands that make a run, and what they share.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use gradebox::{Destination, Digest, JudgeOptions, LockPolicy, Trust};
+
+#[derive(clap::Args)]
+pub(crate) struct Grade {
+    /// The suite's folder, or its suite.toml
+    pub(crate) suite: PathBuf,
+    /// A file of outputs, `-` for JSON Lines on standard input, or an earlier run
+    pub(crate) outputs: PathBuf,
+    /// Leave out cases that have no output, instead of counting them as errors
+    #[arg(long)]
+    pub(crate) partial: bool,
+    #[command(flatten)]
+    pub(crate) making: Making,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Run {
+    /// The suite's folder, or its suite.toml
+    #[arg(default_value = ".")]
+    pub(crate) suite: PathBuf,
+    /// One of the suite's [targets] [default: its only one]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) target: Option<String>,
+    /// How often to ask each case [default: 1]
+    #[arg(long, value_name = "N", value_parser = trials)]
+    pub(crate) trials: Option<NonZeroU32>,
+    #[command(flatten)]
+    pub(crate) making: Making,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Making {
+    /// A new or empty folder for the run [default: a new one in the suite's runs/]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Finish a run that was stopped, and retry its outages [default: --out, or the newest]
+    #[arg(long, value_name = "RUN")]
+    resume: Option<Option<PathBuf>>,
+    /// Grade without checking or writing the lock, and mark the run as a draft
+    #[arg(long, conflicts_with = "locked")]
+    draft: bool,
+    /// Refuse a suite that has no lock, instead of writing one
+    #[arg(long)]
+    locked: bool,
+    /// Also print the verdicts that differ from this run's
+    #[arg(long, value_name = "RUN")]
+    pub(crate) against: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) asking: Asking,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Commands, models and judges")]
+pub(crate) struct Asking {
+    /// Allow the suite's commands and addresses without asking: all, or the one with this digest
+    #[arg(long, value_name = "DIGEST", require_equals = true, num_args = 0..=1, value_delimiter = ',', default_missing_value = "all", value_parser = trusted)]
+    trust: Vec<Trust>,
+    /// Use this run's judge replies where the question is the same
+    #[arg(long, value_name = "RUN")]
+    replay: Vec<PathBuf>,
+    /// Ask judges afresh, even when the outputs are a run's
+    #[arg(long, conflicts_with = "replay")]
+    no_replay: bool,
+    /// Stop, resumably, after this many questions to judges
+    #[arg(long, value_name = "N")]
+    max_judge_calls: Option<u64>,
+    /// The same, for their tokens
+    #[arg(long, value_name = "N")]
+    max_judge_tokens: Option<u64>,
+    /// The same, for their cost
+    #[arg(long, value_name = "AMOUNT", value_parser = amount)]
+    max_judge_cost: Option<f64>,
+}
+
+impl Making {
+    pub(crate) fn destination(&self) -> gradebox::Result<Destination> {
+        let mut destination = Destination::default();
+        destination.resume = self.resume.is_some();
+        destination.out = match (self.resume.clone().flatten(), self.out.clone()) {
+            (Some(run), Some(out)) if run != out => {
+                return Err(gradebox::Error::new("`--resume` and `--out` name two folders")
+                    .help("give one of them"));
+            }
+            // With `--out`, one command both starts a run and resumes it. This is likelier a slip.
+            (Some(run), None) if !run.is_dir() => {
+                return Err(gradebox::Error::new(format!(
+                    "there is no run at `{}`",
+                    run.display()
+                ))
+                .help("give `--resume` a run's folder, or nothing"));
+            }
+            (run, out) => run.or(out),
+        };
+        Ok(destination)
+    }
+
+    pub(crate) fn lock(&self) -> LockPolicy {
+        match (self.draft, self.locked) {
+            (true, _) => LockPolicy::Draft,
+            (_, true) => LockPolicy::Require,
+            _ => LockPolicy::Create,
+        }
+    }
+}
+
+impl Asking {
+    pub(crate) fn trust(&self) -> Trust {
+        let digests = self.trust.iter().map(|trust| match trust {
+            Trust::Everything => None,
+            Trust::Only(digests) => Some(digests.clone()),
+        });
+        digests
+            .collect::<Option<Vec<_>>>()
+            .map_or(Trust::Everything, |digests| Trust::Only(digests.concat()))
+    }
+
+    pub(crate) fn judges(&self) -> JudgeOptions {
+        let mut options = JudgeOptions::default();
+        (options.replay, options.afresh) = (self.replay.clone(), self.no_replay);
+        let budget = &mut options.budget;
+        (budget.calls, budget.tokens, budget.cost) =
+            (self.max_judge_calls, self.max_judge_tokens, self.max_judge_cost);
+        options
+    }
+}
+
+fn trusted(text: &str) -> Result<Trust, &'static str> {
+    if text == "all" {
+        Ok(Trust::Everything)
+    } else {
+        text.parse().map(|digest: Digest| Trust::Only(vec![digest]))
+    }
+}
+
+fn trials(text: &str) -> Result<NonZeroU32, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|trials: &NonZeroU32| trials.get() <= 10_000)
+        .ok_or("give a number from 1 to 10000")
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|amount: &f64| *amount >= 0.0).ok_or("give a number from 0")
+}

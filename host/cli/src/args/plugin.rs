@@ -1,0 +1,109 @@
+//! `gradebox plugin`.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use gradebox::{Json, Template};
+
+#[derive(Subcommand)]
+pub(crate) enum PluginCommand {
+    /// Start a plugin that works, to edit
+    New {
+        /// Its folder, which also names it
+        dir: PathBuf,
+        /// What to write it in
+        #[arg(long, default_value = "python", value_parser = language())]
+        lang: Template,
+        /// Start a generator of cases instead of a grader
+        #[arg(long)]
+        generator: bool,
+    },
+    /// Build a plugin that is written in Rust, C or Go
+    Build {
+        /// Its folder
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+    },
+    /// Run a plugin on one sample, and print its verdict, log, fuel and memory
+    Try(Box<Try>),
+    /// List the standard plugins
+    List,
+    /// Show a plugin's version, digest, capabilities and settings
+    Inspect {
+        /// A standard plugin, such as std/number@1, or a file
+        plugin: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Try {
+    /// A script, a .wasm file, or a standard plugin such as std/number@1
+    pub(crate) plugin: String,
+    /// The model's output
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) output: Option<String>,
+    /// What the model was asked: text, or a JSON object or list
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = text_or_json)]
+    pub(crate) input: Option<Json>,
+    /// The answer key: text, or a JSON object or list
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, value_parser = text_or_json)]
+    pub(crate) expected: Option<Json>,
+    /// The case's metadata
+    #[arg(long, value_name = "JSON", value_parser = json)]
+    pub(crate) metadata: Option<Json>,
+    /// The plugin's config
+    #[arg(long, value_name = "JSON", value_parser = json)]
+    pub(crate) config: Option<Json>,
+    /// Take the sample from a file with these keys, and perhaps `transcript`
+    #[arg(long, visible_alias = "sample", conflicts_with = "run")]
+    pub(crate) file: Option<PathBuf>,
+    /// Take the sample from a run, with the settings that the plugin had there
+    #[arg(long, requires = "case")]
+    pub(crate) run: Option<PathBuf>,
+    /// Which case of the run
+    #[arg(long, value_name = "ID", requires = "run")]
+    pub(crate) case: Option<String>,
+    /// Which trial of that case
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "run")]
+    pub(crate) trial: u32,
+    /// Whose settings in the run [default: the grader with the same `use`]
+    #[arg(long, value_name = "NAME", requires = "run")]
+    pub(crate) grader: Option<String>,
+    /// Grant the files here that match, as `grant.files` would
+    #[arg(long, value_name = "PATTERN")]
+    pub(crate) files: Vec<String>,
+    /// Grant this folder as the workspace
+    #[arg(long, value_name = "DIR")]
+    pub(crate) workspace: Option<PathBuf>,
+    /// Grant running a model's code in this language
+    #[arg(long, value_name = "LANGUAGE")]
+    pub(crate) exec: Option<String>,
+    /// Grant a judge that gives this reply; repeat it for each question
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) judge_reply: Vec<String>,
+    /// For a generator: make a case from this seed
+    #[arg(long, value_name = "N", conflicts_with_all = ["output", "run"])]
+    pub(crate) seed: Option<u64>,
+    /// For a generator: which case it is asked for
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "seed")]
+    pub(crate) index: u32,
+}
+
+fn json(text: &str) -> Result<Json, String> {
+    Json::parse(text).map_err(|error| error.message)
+}
+
+fn text_or_json(text: &str) -> Result<Json, String> {
+    let nested = Json::parse(text).ok().filter(|_| text.starts_with(['{', '[']));
+    nested.map_or_else(|| Json::new(&text).map_err(|error| error.message), Ok)
+}
+
+fn language() -> impl TypedValueParser<Value = Template> {
+    PossibleValuesParser::new(Template::ALL.map(Template::as_str)).try_map(|name| {
+        Template::ALL
+            .into_iter()
+            .find(|language| language.as_str() == name)
+            .ok_or("no such language")
+    })
+}

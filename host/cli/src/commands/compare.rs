@@ -1,0 +1,233 @@
+use std::io::{self, Write};
+
+use gradebox::{Cause, CompareOptions, Comparison, Effect, Regrade, Split, describe_changes};
+
+use super::{Exit, Outcome, print_json, start_trusting};
+use crate::args::{Compare, Shared};
+use crate::summary::{labelled, percent};
+use crate::table;
+use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, counted, paint, plain, shell_word};
+
+const MOST_FLIPS: usize = 10;
+const MOST_TAGS: usize = 40;
+
+pub(crate) fn compare(args: Compare, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let mut regrade = Regrade::default();
+    (regrade.out, regrade.suite, regrade.judges) = (args.out, args.suite, args.asking.judges());
+    let mut options = CompareOptions::default();
+    options.regrade = args.regrade.then_some(regrade);
+    let comparison =
+        start_trusting(shared, args.asking.trust())?.compare(&args.a, &args.b, &options)?;
+    if shared.json {
+        print_json(&comparison, out)?;
+    } else {
+        print(&comparison, out)?;
+    }
+    Ok(Exit::Done)
+}
+
+fn print(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
+    let Comparison { a, b, pass_rate, .. } = comparison;
+    for (name, side, rate) in [("A", a, pass_rate.before), ("B", b, pass_rate.after)] {
+        writeln!(
+            out,
+            "{}  {:>6}  {}",
+            paint(BOLD, name),
+            percent(Some(rate)),
+            shell_word(side.run.as_ref())
+        )?;
+    }
+    writeln!(out)?;
+    labelled("B - A", &described(pass_rate), out)?;
+    let (cases, Effect { gained, lost, .. }) = (counted(pass_rate.cases, "case"), pass_rate);
+    labelled("paired", &format!("{cases}: {gained} gained, {lost} lost"), out)?;
+    let detectable =
+        pass_rate.detectable.map_or("no difference, with so few cases".into(), |least| {
+            format!("a true difference of {:.1} points or more, four times in five", least * 100.0)
+        });
+    labelled("can find", &detectable, out)?;
+    if let Some(score) = comparison
+        .score
+        .as_ref()
+        .filter(|score| (score.before, score.after) != (pass_rate.before, pass_rate.after))
+    {
+        let Effect { before, after, difference, interval: [low, high], .. } = score;
+        labelled(
+            "score",
+            &format!("{before:.3} → {after:.3}: {difference:+.3} ({low:+.3} to {high:+.3})"),
+            out,
+        )?;
+    }
+    if a.errors + b.errors > 0 {
+        labelled(
+            "errors",
+            &paint(
+                DOUBTFUL,
+                format!("{} in A and {} in B, which count as not passing", a.errors, b.errors),
+            ),
+            out,
+        )?;
+    }
+    if a.unpaired + b.unpaired > 0 {
+        labelled(
+            "left out",
+            &paint(
+                DOUBTFUL,
+                format!(
+                    "{} of A and {} of B, which the other lacks or asks differently",
+                    counted(a.unpaired, "case"),
+                    b.unpaired
+                ),
+            ),
+            out,
+        )?;
+    }
+    print_cause(comparison, out)?;
+    print_tags(comparison, out)?;
+    print_flips(comparison, out)
+}
+
+fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
+    let has = |cause| comparison.differs.contains(&cause);
+    let finding = match (has(Cause::Outputs), has(Cause::Graders), has(Cause::Cases)) {
+        (false, false, false) if comparison.flipped.is_empty() => "Nothing differs: not the outputs, the graders or the cases.".into(),
+        (false, false, false) => "Outputs, graders and cases are the same, so a judge or a time limit answered otherwise.".into(),
+        (true, false, false) => format!("Only the outputs differ, so this is the system's doing. {}", reading(&comparison.pass_rate)),
+        (false, true, false) => "Only the graders differ. The outputs are the same, so this says nothing of the system.".into(),
+        (false, false, true) => "Only the cases differ. The paired outputs are the same, so this says nothing of the system.".into(),
+        (false, true, true) => "The graders and the cases differ. The paired outputs are the same, so this says nothing of the system.".into(),
+        (true, graders, _) => {
+            let others = if graders { "graders" } else { "cases" };
+            paint(DOUBTFUL, format!("Both the outputs and the {others} differ, so this difference is not the system's alone."))
+        }
+    };
+    writeln!(out, "\n{finding}")?;
+    describe_changes(&comparison.grader_changes)
+        .iter()
+        .try_for_each(|line| writeln!(out, "  {}", plain(line)))?;
+    match &comparison.split {
+        Some(split) => print_split(split, out),
+        None if has(Cause::Outputs) && comparison.cause == Cause::Several => {
+            let [a, b] = [&comparison.a, &comparison.b].map(|side| shell_word(side.run.as_ref()));
+            writeln!(
+                out,
+                "To split it into the graders' share and the system's: gradebox compare {a} {b} --regrade"
+            )
+        }
+        None => Ok(()),
+    }
+}
+
+fn print_split(Split { graders, system, .. }: &Split, out: &mut impl Write) -> io::Result<()> {
+    writeln!(out)?;
+    let steps = [
+        ("A's outputs, A's graders", graders.before, String::new()),
+        (
+            "A's outputs, B's graders",
+            graders.after,
+            format!("  the graders' share  {}", described(graders)),
+        ),
+        (
+            "B's outputs, B's graders",
+            system.after,
+            format!("  the system's share  {}", described(system)),
+        ),
+    ];
+    for (what, rate, step) in steps {
+        writeln!(out, "  {}  {:>6}{step}", paint(DIM, what), percent(Some(rate)))?;
+    }
+    writeln!(out, "\nUnder the same graders: {}", reading(system))
+}
+
+fn print_tags(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
+    if comparison.tags.is_empty() {
+        return Ok(());
+    }
+    let row = |(tag, effect): (&String, &Effect)| {
+        let [before, after] = [effect.before, effect.after].map(|rate| percent(Some(rate)));
+        let [cases, gained, lost] =
+            [effect.cases, effect.gained, effect.lost].map(|count| count.to_string());
+        vec![
+            format!("{tag:.40}"),
+            cases,
+            before,
+            after,
+            points(effect.difference),
+            interval(effect),
+            p_value(effect),
+            gained,
+            lost,
+        ]
+    };
+    let header = ["tag", "cases", "A", "B", "B - A", "95% interval", "p", "gained", "lost"];
+    writeln!(
+        out,
+        "\n{}",
+        table::render(&header, comparison.tags.iter().take(MOST_TAGS).map(row), |column| column
+            > 0)
+    )?;
+    if comparison.tags.len() > MOST_TAGS {
+        writeln!(
+            out,
+            "and {}, which `--json` gives",
+            counted(comparison.tags.len() - MOST_TAGS, "more tag")
+        )?;
+    }
+    Ok(())
+}
+
+fn print_flips(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
+    let (lost, gained): (Vec<_>, Vec<_>) =
+        comparison.flipped.iter().partition(|flip| flip.after < flip.before);
+    for (heading, flips) in [(paint(BAD, "lost"), lost), (paint(GOOD, "gained"), gained)] {
+        if !flips.is_empty() {
+            writeln!(out, "\n{heading}")?;
+        }
+        for flip in flips.iter().take(MOST_FLIPS) {
+            let (id, reason) =
+                (paint(BOLD, plain(&flip.case)), plain(flip.reason.as_deref().unwrap_or_default()));
+            let side = if flip.after < flip.before { "B" } else { "A" };
+            writeln!(
+                out,
+                "  {id}  {:.0}% → {:.0}%  {}",
+                flip.before * 100.0,
+                flip.after * 100.0,
+                paint(DIM, format!("in {side}, {reason:.100}"))
+            )?;
+        }
+        if flips.len() > MOST_FLIPS {
+            writeln!(out, "  and {} more, which `--json` gives", flips.len() - MOST_FLIPS)?;
+        }
+    }
+    Ok(())
+}
+
+/// Near the edge the test and the interval can disagree, so a claim needs both.
+fn reading(effect: &Effect) -> String {
+    match effect.interval {
+        [low, _] if low > 0.0 && effect.p_value < 0.05 => paint(GOOD, "B is better."),
+        [_, high] if high < 0.0 && effect.p_value < 0.05 => paint(BAD, "B is worse."),
+        _ => "These cases cannot tell the two apart.".into(),
+    }
+}
+
+pub(super) fn described(effect: &Effect) -> String {
+    format!(
+        "{} points (95% interval {}), p {}",
+        paint(BOLD, points(effect.difference)),
+        interval(effect),
+        p_value(effect)
+    )
+}
+
+fn points(share: f64) -> String {
+    format!("{:+.1}", share * 100.0)
+}
+
+fn interval(effect: &Effect) -> String {
+    effect.interval.map(points).join(" to ")
+}
+
+fn p_value(effect: &Effect) -> String {
+    if effect.p_value < 0.001 { "<0.001".into() } else { format!("{:.3}", effect.p_value) }
+}

@@ -1,0 +1,56 @@
+use std::io::{self, Write};
+
+use gradebox::{Error, GateOptions, Gated, Ruling};
+
+use super::{Exit, Outcome, print_json};
+use crate::args::{Gate, Shared};
+use crate::ci;
+use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, paint, plain, shell_word};
+
+pub(crate) fn gate(args: Gate, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let mut options = GateOptions::default();
+    (options.policy, options.suite, options.baseline) = (args.policy, args.suite, args.baseline);
+    let gated = gradebox::gate(&args.run, &options)?;
+    if shared.json {
+        print_json(&gated, out)?;
+    } else {
+        print(&gated, out)?;
+    }
+    for (file, text) in [(args.junit, ci::junit(&gated)), (args.markdown, ci::markdown(&gated))] {
+        let Some(file) = file else { continue };
+        let folder = file.parent().map_or(Ok(()), std::fs::create_dir_all);
+        folder
+            .and_then(|()| std::fs::write(&file, text))
+            .map_err(|cause| Error::io("write", &file, &cause))?;
+    }
+    Ok(if gated.status == Ruling::Pass { Exit::Done } else { Exit::CheckFailed })
+}
+
+fn print(gated: &Gated, out: &mut impl Write) -> io::Result<()> {
+    for rule in &gated.rules {
+        writeln!(
+            out,
+            "{}  {}: {}",
+            ruling(rule.status, 12),
+            paint(BOLD, plain(&rule.rule)),
+            plain(&rule.message)
+        )?;
+    }
+    writeln!(
+        out,
+        "\n{}: {}, under {}",
+        ruling(gated.status, 0),
+        shell_word(gated.run.as_ref()),
+        plain(&gated.policy)
+    )
+}
+
+fn ruling(ruling: Ruling, width: usize) -> String {
+    let style = match ruling {
+        Ruling::Skipped => DIM,
+        Ruling::Pass => GOOD,
+        Ruling::Inconclusive => DOUBTFUL,
+        Ruling::Fail => BAD,
+    };
+    paint(style, format!("{:width$}", ruling.as_str()))
+}

@@ -1,0 +1,232 @@
+//! Two runs, paired by case, and what the difference between them is due to.
+
+mod effect;
+mod split;
+mod table;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use gradebox_stats::Pair;
+use serde::Serialize;
+
+pub use self::effect::Effect;
+pub(crate) use self::effect::Pairs;
+pub use self::split::{Regrade, Split};
+pub(crate) use self::table::{Line, Table};
+use crate::{Change, Digest, Error, Gradebox, Result, Run, Status};
+
+/// Flipped cases after these have no `reason`, so that memory does not grow with the graders' text.
+const MOST_REASONS: usize = 1000;
+
+/// How to compare.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CompareOptions {
+    /// Split the difference into the graders' share and the system's.
+    pub regrade: Option<Regrade>,
+}
+
+/// What differs between two runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Cause {
+    /// Nothing.
+    None,
+    /// What the system gave, and only then is the difference the system's.
+    Outputs,
+    /// A plugin, its settings, or a file that it is granted.
+    Graders,
+    /// Which cases there are, or what is in them.
+    Cases,
+    /// More than one of these.
+    Several,
+}
+
+/// How a second run differs from a first.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// The first.
+    pub a: Side,
+    /// The second.
+    pub b: Side,
+    /// In the share of a case's trials that pass.
+    #[serde(flatten)]
+    pub pass_rate: Effect,
+    /// In a case's mean score, over the cases that have one in both.
+    pub score: Option<Effect>,
+    /// What differs.
+    pub cause: Cause,
+    /// Each thing that does.
+    pub differs: Vec<Cause>,
+    /// How the graders do.
+    pub grader_changes: Vec<Change>,
+    /// The difference in its two shares, if it was asked for.
+    pub split: Option<Split>,
+    /// The pass rate, over the cases that have each tag in the second run.
+    pub tags: BTreeMap<String, Effect>,
+    /// The cases whose share of passes differs, losses first.
+    pub flipped: Vec<FlippedCase>,
+}
+
+/// One of two runs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Side {
+    /// Its folder.
+    pub run: String,
+    /// Its suite's revision.
+    pub revision: Digest,
+    /// Its result digest.
+    pub digest: Digest,
+    /// How many of its trials are errors. They count as not passing.
+    pub errors: u64,
+    /// How many of its cases the other run has no trial of, or asks differently.
+    pub unpaired: u64,
+}
+
+/// A case that did better or worse.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct FlippedCase {
+    /// Its id.
+    pub case: String,
+    /// The share of its trials that passed in the first run.
+    pub before: f64,
+    /// And in the second.
+    pub after: f64,
+    /// Why a trial did not pass, in the run where it did worse.
+    pub reason: Option<String>,
+}
+
+impl Gradebox {
+    /// Compares the run at `b` with that at `a`.
+    pub fn compare(&self, a: &Path, b: &Path, options: &CompareOptions) -> Result<Comparison> {
+        let runs = [&Run::open(a)?, &Run::open(b)?];
+        let tables = Table::read_both(runs)?;
+        let [a, b] = &tables;
+        let mut comparison = Comparison::new(runs, [a, b])?;
+        if let Some(regrade) = &options.regrade {
+            comparison.split = self.split(runs, [a, b], regrade)?;
+        }
+        Ok(comparison)
+    }
+}
+
+impl Table {
+    pub(crate) fn read_both([a, b]: [&Run; 2]) -> Result<[Self; 2]> {
+        let first = Self::read(a, &b.lock()?)?;
+        let second = Self::read(b, &first.lock)?;
+        Ok([first, second])
+    }
+
+    /// For each of this run's cases, its line in an `earlier` run and its own, if it has both.
+    pub(crate) fn lines_since(&self, earlier: &Self) -> Vec<Option<(Line, Line)>> {
+        let lines = self.cases.iter().zip(&self.rows);
+        lines
+            .map(|(case, line)| {
+                earlier.line_for(case).zip(Some(*line).filter(|line| line.trials > 0))
+            })
+            .collect()
+    }
+}
+
+impl Comparison {
+    fn new(runs: [&Run; 2], [a, b]: [&Table; 2]) -> Result<Self> {
+        let (lines, families) = (b.lines_since(a), b.cases.families());
+        let rate = |position: usize| {
+            lines[position].map(|(a, b)| Pair { before: a.rate(), after: b.rate() })
+        };
+        let score = |position: usize| {
+            lines[position]
+                .and_then(|(a, b)| Some(Pair { before: a.score.get()?, after: b.score.get()? }))
+        };
+        let pass_rate = Pairs::of(&families, rate).effect().ok_or_else(|| {
+            Error::new("the two runs have no case in common")
+                .help("cases are paired by `id`, where they have the same `input`")
+        })?;
+
+        let grader_changes = a.lock.grading_changes(&b.lock);
+        let [side_a, side_b] = [(runs[0], a), (runs[1], b)].map(|(run, table)| Side {
+            run: run.path().to_string_lossy().into(),
+            revision: run.record.revision,
+            digest: run.record.digest,
+            errors: table.rows.iter().map(|line| u64::from(line.errors)).sum(),
+            unpaired: table.graded_cases() as u64 - pass_rate.cases,
+        });
+        let differs = [
+            (Cause::Outputs, lines.iter().flatten().any(|(a, b)| a.outputs != b.outputs)),
+            (Cause::Graders, !grader_changes.is_empty()),
+            (Cause::Cases, a.lock.cases != b.lock.cases),
+        ];
+        let differs: Vec<_> =
+            differs.into_iter().filter_map(|(cause, is_so)| is_so.then_some(cause)).collect();
+        Ok(Self {
+            a: side_a,
+            b: side_b,
+            score: Pairs::of(&families, score).effect(),
+            cause: if differs.len() > 1 {
+                Cause::Several
+            } else {
+                *differs.first().unwrap_or(&Cause::None)
+            },
+            split: None,
+            tags: by_tag(b, &families, rate),
+            flipped: flipped(runs, b, rate)?,
+            pass_rate,
+            differs,
+            grader_changes,
+        })
+    }
+}
+
+fn by_tag(
+    table: &Table,
+    families: &[Vec<usize>],
+    pair: impl Fn(usize) -> Option<Pair>,
+) -> BTreeMap<String, Effect> {
+    let mut tags = BTreeMap::<&str, Pairs>::new();
+    for family in families {
+        let mut tagged = BTreeMap::<&str, Vec<Pair>>::new();
+        for &position in family {
+            table.cases[position]
+                .tags
+                .iter()
+                .for_each(|tag| tagged.entry(tag).or_default().extend(pair(position)));
+        }
+        tagged.into_iter().for_each(|(tag, pairs)| tags.entry(tag).or_default().add(&pairs));
+    }
+    tags.into_iter().filter_map(|(tag, pairs)| Some((tag.into(), pairs.effect()?))).collect()
+}
+
+fn flipped(
+    runs: [&Run; 2],
+    table: &Table,
+    pair: impl Fn(usize) -> Option<Pair>,
+) -> Result<Vec<FlippedCase>> {
+    let flips = table.cases.iter().enumerate().filter_map(|(position, case)| {
+        let Pair { before, after } = pair(position).filter(|pair| pair.before != pair.after)?;
+        Some(FlippedCase { case: case.id.clone(), before, after, reason: None })
+    });
+    let mut flips: Vec<_> = flips.collect();
+    flips.sort_by(|a, b| (a.after - a.before).total_cmp(&(b.after - b.before)));
+    for (run, is_second) in runs.into_iter().zip([false, true]) {
+        let worse_here = flips
+            .iter_mut()
+            .filter(|flip| (flip.after < flip.before) == is_second)
+            .take(MOST_REASONS);
+        let mut wanted: HashMap<_, _> =
+            worse_here.map(|flip| (flip.case.as_str(), &mut flip.reason)).collect();
+        let mut results = run.results()?;
+        while let Some(attempt) = results.next().filter(|_| !wanted.is_empty()).transpose()? {
+            let worst = attempt.grades.iter().find(|(_, grade)| grade.status == attempt.status);
+            if let Some((name, grade)) = worst.filter(|_| attempt.status != Status::Pass)
+                && let Some(reason) = wanted.remove(attempt.case.as_str())
+            {
+                *reason = Some(format!("{name}: {:.300}", grade.explanation()));
+            }
+        }
+    }
+    Ok(flips)
+}

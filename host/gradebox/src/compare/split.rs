@@ -1,0 +1,93 @@
+//! Tells the graders' share of a difference from the system's, by grading the first run's outputs
+//! with the second run's graders.
+
+use std::path::PathBuf;
+
+use gradebox_stats::Pair;
+use gradebox_suite::{Manifest, Suite};
+use serde::Serialize;
+
+use super::{Effect, Pairs, Table};
+use crate::grade::Grading;
+use crate::judge::Judges;
+use crate::outputs::Outputs;
+use crate::run::{Plan, RunWriter};
+use crate::{Error, Gradebox, JudgeOptions, Result, Run};
+
+/// How to grade the first run's outputs again.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Regrade {
+    /// Keep that run in this folder.
+    pub out: Option<PathBuf>,
+    /// Says where the second run's judges are, for questions that neither run has asked.
+    pub suite: Option<PathBuf>,
+    /// How judges are asked.
+    pub judges: JudgeOptions,
+}
+
+/// Two shares that add up to the whole difference.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Split {
+    /// The first run's outputs, under its own graders and under the second's.
+    pub graders: Effect,
+    /// The first run's outputs and the second's, both under the second's graders.
+    pub system: Effect,
+}
+
+impl Gradebox {
+    pub(super) fn split(
+        &self,
+        runs: [&Run; 2],
+        [a, b]: [&Table; 2],
+        regrade: &Regrade,
+    ) -> Result<Option<Split>> {
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?;
+        let panel = self.rebuild(runs[1], b.lock.clone())?;
+        let (source, rows) = Outputs::open(runs[0].path(), b.lock.workspace_patterns()?)?;
+        let source = source.only(b.cases.iter().filter(|case| a.line_for(case).is_some()));
+
+        let folder = regrade.suite.as_deref().map(Suite::find).transpose()?;
+        let manifest = folder.as_ref().map(Manifest::read).transpose()?;
+        let mut options = regrade.judges.clone();
+        options.replay.push(runs[1].path().into());
+        let judges = Judges::new(
+            self,
+            &b.lock,
+            folder.as_ref().zip(manifest.as_ref()),
+            Some(runs[0]),
+            &options,
+        )?;
+
+        let mut plan = Plan::new(&b.lock, source.origin());
+        (plan.draft, plan.target) = (runs[1].record.draft, runs[0].record.target.clone());
+        let writer = RunWriter::create(regrade.out.as_deref(), scratch.path(), plan, &panel)?;
+        let regraded = writer.complete(|| {
+            let grading =
+                Grading { panel: &panel, judges: &judges.recording_in(&writer)?, writer: &writer };
+            self.grade_rows(&grading, &source, rows, true)
+        });
+        let regraded = regraded.map_err(|mut error| {
+            error.notes.retain(|note| !note.contains("--resume"));
+            error
+        });
+        let between = Table::read(&regraded?, &b.lock)?;
+
+        let rates = |position: usize| {
+            let case = &b.cases[position];
+            let (first, second) = (a.line_for(case)?, b.line_for(case)?);
+            // A case that had no output is not graded again, and stays as it was.
+            Some([first, between.line_for(case).unwrap_or(first), second].map(|line| line.rate()))
+        };
+        let families = b.cases.families();
+        let step = |from: usize| {
+            let pair = |position| {
+                rates(position).map(|rates| Pair { before: rates[from], after: rates[from + 1] })
+            };
+            Pairs::of(&families, pair).effect()
+        };
+        Ok(step(0).zip(step(1)).map(|(graders, system)| Split { graders, system }))
+    }
+}

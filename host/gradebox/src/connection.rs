@@ -1,0 +1,89 @@
+//! One of a suite's models, ready to be asked.
+
+use gradebox_net::chat::{self, Client, Endpoint, Outage, Request};
+use gradebox_suite::{Api, Folder, Model};
+use serde_json::Value;
+
+use crate::{Approval, Error, Finish, Result, Spend, Tokens};
+
+pub(crate) struct Connection {
+    client: Client,
+    model: Model,
+}
+
+impl Connection {
+    /// What the user must agree to before one is opened.
+    pub(crate) fn approval(model: &Model, suite: &Folder) -> Approval {
+        let key = model.api_key_env.as_ref().map_or("none".into(), |name| format!("${name}"));
+        Approval::new(
+            format!("send requests to its model `{}`", model.settings.name),
+            suite,
+            vec![("address", model.base_url.to_string()), ("key", key)],
+        )
+    }
+
+    pub(crate) fn open(model: &Model) -> Result<Self> {
+        let name = &model.settings.name;
+        let key = model.api_key_env.as_ref().map(|variable| {
+            let key = std::env::var(variable).ok().filter(|key| !key.trim().is_empty());
+            key.map(|key| key.trim().to_owned()).ok_or_else(|| {
+                Error::new(format!(
+                    "the variable that model `{name}` has as `api_key_env` is not set"
+                ))
+                .help(format!("set `{variable}` to the key"))
+            })
+        });
+        let client = Client::new(Endpoint {
+            api: match model.settings.api {
+                Api::OpenAi => chat::Api::OpenAi,
+                Api::Anthropic => chat::Api::Anthropic,
+            },
+            base_url: model.base_url.clone(),
+            key: key.transpose()?,
+            timeout: model.timeout,
+            retries: model.retries,
+            concurrency: model.concurrency,
+        });
+        let client = client.map_err(|cause| Error::new(format!("model `{name}`: {cause}")))?;
+        Ok(Self { client, model: model.clone() })
+    }
+
+    /// `max_tokens` replaces the model's own.
+    pub(crate) fn ask(
+        &self,
+        messages: Vec<Value>,
+        reply_schema: Option<String>,
+        max_tokens: Option<u32>,
+    ) -> Result<(chat::Reply, Spend), Outage> {
+        let settings = &self.model.settings;
+        let reply = self.client.ask(&Request {
+            model: settings.model.clone(),
+            max_tokens: max_tokens.or(settings.max_tokens),
+            temperature: settings.temperature,
+            params: serde_json::from_str(settings.params.as_str()).unwrap_or_default(),
+            messages,
+            reply_schema,
+        })?;
+        let spend = Spend {
+            latency_ms: Some(reply.latency.as_millis().try_into().unwrap_or(u32::MAX)),
+            usage: reply
+                .tokens
+                .map(|tokens| Tokens { input_tokens: tokens.input, output_tokens: tokens.output }),
+            cost: self
+                .model
+                .price
+                .zip(reply.tokens)
+                .map(|(price, tokens)| price.of(tokens.input, tokens.output)),
+            finish: Some(match reply.finish {
+                chat::Finish::Complete => Finish::Complete,
+                chat::Finish::Truncated => Finish::Truncated,
+                chat::Finish::Refused => Finish::Refused,
+                chat::Finish::Empty => Finish::Empty,
+            }),
+            requests: Some(reply.requests),
+            model: reply.model.clone(),
+            stderr: String::new(),
+        };
+        Ok((reply, spend))
+    }
+}

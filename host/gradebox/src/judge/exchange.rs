@@ -1,0 +1,81 @@
+//! A line of `judge.jsonl`. These types are the stored format.
+
+use gradebox_suite::{Hasher, ModelSettings};
+use serde::{Deserialize, Serialize};
+
+use crate::{Digest, Finish, Tokens};
+
+/// A question to a judge, and its reply.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Exchange {
+    /// Of the question and of what the reply says. A grade lists those that it rests on.
+    pub digest: Digest,
+    /// What was asked.
+    pub question: Question,
+    /// What was said.
+    pub reply: Reply,
+    /// Whether it was taken from another run, and so cost this one nothing.
+    pub replayed: bool,
+}
+
+/// All that a reply depends on. Its JSON is what it is looked up by, so the order of these fields
+/// is fixed.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Question {
+    /// Who is asked.
+    pub model: ModelSettings,
+    /// The conversation so far.
+    pub messages: Vec<Message>,
+    /// A JSON Schema for the reply, as the grader wrote it.
+    pub reply_schema: Option<String>,
+    /// The most that the reply may have.
+    pub max_tokens: Option<u32>,
+    /// How often the grade has asked this before, so that a grader can take a vote.
+    pub call: u32,
+}
+
+/// One message of a question.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[expect(missing_docs, reason = "each is its name")]
+pub struct Message {
+    pub role: String,
+    pub content: String,
+}
+
+/// What a judge said.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Reply {
+    /// Its words.
+    pub text: String,
+    /// Why it stopped.
+    pub finish: Finish,
+    /// As the server reported them.
+    pub usage: Option<Tokens>,
+    /// From the model's `price`.
+    pub cost: Option<f64>,
+    /// The model, as the server named it.
+    pub model: Option<String>,
+}
+
+impl Question {
+    pub(crate) fn key(&self) -> Digest {
+        let json = serde_json::to_vec(self).expect("every key is text");
+        Hasher::labelled("gradebox question 1").field(json).finish()
+    }
+}
+
+impl Reply {
+    /// Of a judge that is only imagined.
+    pub(crate) fn saying(text: &str) -> Self {
+        Self { text: text.into(), finish: Finish::Complete, usage: None, cost: None, model: None }
+    }
+
+    /// Of the exchange in which this answers the question whose key is `key`.
+    pub(crate) fn digest(&self, key: Digest) -> Digest {
+        let hasher = Hasher::labelled("gradebox exchange 1").field(key).field(&self.text);
+        hasher.field(self.finish.to_string()).finish()
+    }
+}

@@ -1,0 +1,101 @@
+//! The questions of one grade, held to its limits.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use gradebox_sandbox as sandbox;
+use gradebox_suite::Judge;
+
+use super::{Answered, Message, Question, Reply};
+use crate::{Digest, Finish, Result, Tokens};
+
+/// For a question that is yet to be sent, and for a server that reports no usage.
+const BYTES_PER_TOKEN: usize = 4;
+
+/// With this much left, a reply that has no limit of its own is given none, since a server may
+/// refuse a limit that is higher than its model's.
+const AMPLE_TOKENS: u64 = 16_384;
+
+pub(crate) struct Hearing<'a> {
+    judge: &'a Judge,
+    replies: Vec<sandbox::Reply>,
+    times_asked: HashMap<Digest, u32>,
+    tokens: u64,
+    /// Of each exchange so far.
+    pub(crate) digests: Vec<Digest>,
+}
+
+impl<'a> Hearing<'a> {
+    pub(crate) fn new(judge: &'a Judge) -> Self {
+        Self {
+            judge,
+            replies: Vec::new(),
+            times_asked: HashMap::new(),
+            tokens: 0,
+            digests: Vec::new(),
+        }
+    }
+
+    pub(crate) fn replies(&self) -> Arc<[sandbox::Reply]> {
+        self.replies.as_slice().into()
+    }
+
+    /// Gets one more reply from `answer`. The inner error ends the grade, and the outer the run.
+    pub(crate) fn ask(
+        &mut self,
+        asked: sandbox::Question,
+        answer: impl FnOnce(&Question) -> Answered,
+    ) -> Result<Result<(), String>> {
+        let Judge { calls, tokens: most_tokens, .. } = *self.judge;
+        if self.replies.len() as u64 >= calls {
+            return Ok(Err(format!(
+                "the grader asked its judge more than {calls} times; raise `limits.judge_calls` if it needs to"
+            )));
+        }
+        let too_long = || {
+            format!(
+                "the grader's questions and their replies come to more than {most_tokens} tokens; raise `limits.judge_tokens` if they need to"
+            )
+        };
+        let sent = asked.bytes().div_ceil(BYTES_PER_TOKEN) as u64;
+        let left = most_tokens.saturating_sub(self.tokens).saturating_sub(sent);
+        if left == 0 {
+            return Ok(Err(too_long()));
+        }
+        let question = self.question(asked, left);
+        let reply = match answer(&question)? {
+            Ok(reply) => reply,
+            Err(why) => return Ok(Err(why)),
+        };
+        self.digests.push(reply.digest(question.key()));
+        let estimate = sent + reply.text.len().div_ceil(BYTES_PER_TOKEN) as u64;
+        self.tokens = self.tokens.saturating_add(reply.usage.map_or(estimate, Tokens::total));
+        self.replies.push(for_plugin(reply));
+        Ok(if self.tokens > most_tokens { Err(too_long()) } else { Ok(()) })
+    }
+
+    fn question(&mut self, asked: sandbox::Question, tokens_left: u64) -> Question {
+        let model = self.judge.model.clone();
+        let wanted = asked.max_tokens.into_iter().chain(model.max_tokens).min();
+        let is_tight = tokens_left < wanted.map_or(AMPLE_TOKENS, u64::from);
+        let message = |(role, content): (&str, _)| Message { role: role.into(), content };
+        let question = Question {
+            messages: asked.messages.into_iter().map(message).collect(),
+            reply_schema: asked.reply_schema,
+            max_tokens: if is_tight { tokens_left.try_into().ok() } else { wanted },
+            call: 0,
+            model,
+        };
+        let call =
+            *self.times_asked.entry(question.key()).and_modify(|times| *times += 1).or_default();
+        Question { call, ..question }
+    }
+}
+
+fn for_plugin(reply: Reply) -> sandbox::Reply {
+    match reply.finish {
+        Finish::Complete | Finish::Empty => sandbox::Reply::Complete(reply.text),
+        Finish::Truncated => sandbox::Reply::Truncated(reply.text),
+        Finish::Refused => sandbox::Reply::Refused(reply.text),
+    }
+}

@@ -1,0 +1,75 @@
+//! The replies that a run has recorded.
+
+use std::collections::HashMap;
+
+use gradebox_suite::{Folder, Rows};
+use serde::{Deserialize, Serialize};
+
+use super::{Exchange, Reply};
+use crate::run::JUDGE_FILE;
+use crate::{Digest, Error, Result, Tokens};
+
+/// What a run's judges took. This type is the stored format.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct JudgeSpend {
+    /// How many questions this run paid for.
+    pub asked: u64,
+    /// How many it took from other runs.
+    pub replayed: u64,
+    /// Of those that it paid for.
+    pub usage: Tokens,
+    /// The same, for models that have a `price`.
+    pub cost: Option<f64>,
+}
+
+/// Replies by the keys of their questions, which are not kept.
+#[derive(Default)]
+pub(crate) struct Recorded {
+    pub(crate) replies: HashMap<Digest, Reply>,
+    pub(crate) spend: JudgeSpend,
+}
+
+impl Recorded {
+    /// Reads those of the run in `folder`, which may be unfinished.
+    pub(crate) fn read(folder: &Folder) -> Result<Self> {
+        let mut recorded = Self::default();
+        for exchange in exchanges(folder)? {
+            let (key, exchange) = exchange?;
+            recorded.spend.add(&exchange.reply, exchange.replayed);
+            recorded.replies.insert(key, exchange.reply);
+        }
+        Ok(recorded)
+    }
+}
+
+/// Each with its question's key. A last line that was cut short is passed over.
+pub(crate) fn exchanges(
+    folder: &Folder,
+) -> Result<impl Iterator<Item = Result<(Digest, Exchange)>> + use<>> {
+    let rows = folder.has(JUDGE_FILE).then(|| Rows::whole_lines(folder, JUDGE_FILE)).transpose()?;
+    Ok(rows.into_iter().flatten().map(|row| {
+        let row = row?;
+        let exchange: Exchange = row.parse()?;
+        let key = exchange.question.key();
+        if exchange.reply.digest(key) != exchange.digest {
+            return Err(Error::new("this exchange with a judge has changed since it was recorded")
+                .at(row.place()));
+        }
+        Ok((key, exchange))
+    }))
+}
+
+impl JudgeSpend {
+    pub(super) fn add(&mut self, reply: &Reply, is_replayed: bool) {
+        if is_replayed {
+            self.replayed += 1;
+            return;
+        }
+        self.asked += 1;
+        self.usage.add(reply.usage.unwrap_or_default());
+        if let Some(cost) = reply.cost {
+            *self.cost.get_or_insert(0.0) += cost;
+        }
+    }
+}

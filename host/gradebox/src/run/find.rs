@@ -1,0 +1,66 @@
+//! Which folder a user means by a run.
+
+use std::path::Path;
+
+use gradebox_suite::{Folder, RUNS_FOLDER, Suite};
+
+use super::{PLAN_FILE, RECORD_FILE, RESULTS_FILE, Run, RunRecord};
+use crate::{Error, Result};
+
+impl Run {
+    /// Whether `path` can only be meant as a run, and not as a file of outputs.
+    pub(crate) fn is_named_by(path: &Path) -> bool {
+        let has_beside = |file| path.with_file_name(file).exists();
+        path.is_dir()
+            || path.file_name().is_some_and(|name| name == RECORD_FILE)
+            || (path.ends_with(RESULTS_FILE) && (has_beside(RECORD_FILE) || has_beside(PLAN_FILE)))
+    }
+
+    /// A finished run, or a suite's newest.
+    pub(crate) fn find(path: &Path) -> Result<Folder> {
+        let folder = Self::find_even_unfinished(path)?;
+        if !folder.has(RECORD_FILE) {
+            return Err(Error::new(format!(
+                "the run at `{}` is unfinished",
+                folder.path().display()
+            ))
+            .help("give the command that began it again, with `--resume`"));
+        }
+        Ok(folder)
+    }
+
+    pub(crate) fn find_even_unfinished(path: &Path) -> Result<Folder> {
+        let is_inside = [RECORD_FILE, RESULTS_FILE].iter().any(|file| path.ends_with(file));
+        let folder =
+            Folder::open_ambient(if is_inside { path.parent().unwrap_or(path) } else { path });
+        if let Some(folder) = folder.ok().filter(is_run) {
+            return Ok(folder);
+        }
+        let Ok(suite) = Suite::find(path) else {
+            return Err(Error::new(format!("there is no run at `{}`", path.display()))
+                .help(format!("give a folder that has a `{RECORD_FILE}`, or a suite's folder for its newest run")));
+        };
+        let runs = runs_of(&suite)
+            .into_iter()
+            .filter_map(|folder| Some((RunRecord::read(&folder).ok()?.ok()?.created, folder)));
+        runs.max_by(|a, b| a.0.cmp(&b.0)).map(|(_, folder)| folder).ok_or_else(|| {
+            Error::new(format!("the suite at `{}` has no finished runs", suite.path().display()))
+                .help("`gradebox grade` and `gradebox run` make one")
+        })
+    }
+}
+
+pub(crate) fn is_run(folder: &Folder) -> bool {
+    folder.has(RECORD_FILE) || folder.has(PLAN_FILE)
+}
+
+/// Those in a suite's `runs/`, finished or not, in the order in which they were begun.
+pub(crate) fn runs_of(suite: &Folder) -> Vec<Folder> {
+    let mut names = suite.names_in(RUNS_FOLDER);
+    names.sort_by_key(|name| {
+        let (time, number) = name.split_once("Z-").unwrap_or((name.trim_end_matches('Z'), "1"));
+        (time.to_owned(), number.parse::<u32>().ok())
+    });
+    let open = |name: &String| Folder::open_ambient(&suite.join(RUNS_FOLDER).join(name)).ok();
+    names.iter().filter_map(open).filter(is_run).collect()
+}

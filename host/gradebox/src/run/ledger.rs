@@ -1,0 +1,90 @@
+//! Which attempt at each trial is the last, and so the one that counts.
+
+use std::collections::{HashMap, HashSet};
+
+use gradebox_suite::{Folder, Row, Rows};
+
+use super::RESULTS_FILE;
+use crate::{Attempt, Digest, Error, ErrorKind, Result};
+
+/// What could come out otherwise if it were tried again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Retry {
+    /// There was no output.
+    Asking,
+    /// The output stands, since a model must gain no second try by breaking a grader.
+    Grading,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Last {
+    pub(crate) attempt: u32,
+    pub(crate) retry: Option<Retry>,
+    pub(crate) response: Digest,
+    line: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Ledger {
+    last: HashMap<(String, u32), Last>,
+    /// The lines of the attempts that do not count.
+    superseded: HashSet<usize>,
+}
+
+impl Ledger {
+    pub(crate) fn read(folder: &Folder) -> Result<Self> {
+        let mut ledger = Self::default();
+        for row in Rows::whole_lines(folder, RESULTS_FILE)? {
+            let row = row?;
+            let attempt: Attempt = row.parse()?;
+            let last = Last {
+                attempt: attempt.attempt,
+                retry: retry(&attempt),
+                response: attempt.response_digest(),
+                line: row.line(),
+            };
+            let before = ledger.last.insert((attempt.case, attempt.trial), last);
+            if !last.may_follow(before) {
+                return Err(Error::new(
+                    "this result is neither a trial's first attempt nor a retry of an error",
+                )
+                .at(row.place()));
+            }
+            ledger.superseded.extend(before.map(|before| before.line));
+        }
+        Ok(ledger)
+    }
+
+    pub(crate) fn last(&self, case: &str, trial: u32) -> Option<Last> {
+        if self.is_empty() { None } else { self.last.get(&(case.to_owned(), trial)).copied() }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.last.is_empty()
+    }
+
+    pub(crate) fn counts(&self, row: &Row) -> bool {
+        !self.superseded.contains(&row.line())
+    }
+
+    /// How many attempts do not count.
+    pub(crate) fn retried(&self) -> u64 {
+        self.superseded.len() as u64
+    }
+}
+
+impl Last {
+    fn may_follow(self, before: Option<Self>) -> bool {
+        let Some(before) = before else { return self.attempt == 0 };
+        self.attempt.checked_sub(1) == Some(before.attempt)
+            && before
+                .retry
+                .is_some_and(|retry| retry == Retry::Asking || self.response == before.response)
+    }
+}
+
+fn retry(attempt: &Attempt) -> Option<Retry> {
+    let mut errors = attempt.grades.values().filter_map(|grade| grade.error.as_ref());
+    let may_pass = errors.any(|error| matches!(error.kind, ErrorKind::Judge | ErrorKind::Timeout));
+    if attempt.output.is_none() { Some(Retry::Asking) } else { may_pass.then_some(Retry::Grading) }
+}

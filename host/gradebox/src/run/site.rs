@@ -1,0 +1,110 @@
+//! The folder that a run is written in, held against other processes.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use gradebox_suite::Folder;
+
+use super::{ANSWERS_FILE, JUDGE_FILE, PLAN_FILE, RECORD_FILE};
+use crate::{Error, Result};
+
+pub(super) struct Site {
+    pub(super) folder: Folder,
+    /// Folders that were made for the run, innermost first.
+    made: Vec<PathBuf>,
+    _lock: File,
+}
+
+impl Site {
+    /// At `out`, or else in a new folder in `runs` that is named after the time.
+    pub(super) fn new(out: Option<&Path>, runs: &Path) -> Result<Self> {
+        let home = out.unwrap_or(runs);
+        let failed = |cause| {
+            Error::io("write a run in", home, &cause).help("choose another place with `--out`")
+        };
+        let is_missing = |folder: &&Path| !folder.as_os_str().is_empty() && !folder.exists();
+        let mut made: Vec<PathBuf> =
+            home.ancestors().take_while(is_missing).map(Into::into).collect();
+        fs::create_dir_all(home).map_err(failed)?;
+        let path = match out {
+            Some(out) => out.to_owned(),
+            None => {
+                made.insert(0, dated_folder(runs).map_err(failed)?);
+                made[0].clone()
+            }
+        };
+        let site = Self { made, ..Self::hold(Folder::open_ambient(&path)?)? };
+        let has = |file| site.folder.has(file);
+        let is_unfinished = has(PLAN_FILE) && !has(RECORD_FILE);
+        if is_unfinished && site.has_paid() {
+            return Err(Error::new(format!("`{}` holds an unfinished run", path.display()))
+                .help("`--resume` goes on with it; or give `--out` a new folder"));
+        }
+        if !is_unfinished
+            && site.folder.names_in(".").iter().any(|name| !name.starts_with(PLAN_FILE))
+        {
+            return Err(Error::new(format!("`{}` is not empty", path.display()))
+                .help("a run is never overwritten: give `--out` a new folder"));
+        }
+        site.clear()?;
+        Ok(site)
+    }
+
+    /// Where a file system has no locks, this goes without.
+    pub(super) fn hold(folder: Folder) -> Result<Self> {
+        let lock =
+            File::open(folder.path()).map_err(|cause| Error::io("open", folder.path(), &cause))?;
+        if matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) {
+            return Err(Error::new(format!(
+                "another gradebox is writing `{}`",
+                folder.path().display()
+            ))
+            .help("wait for it to end, or give `--out` a new folder"));
+        }
+        Ok(Self { folder, made: Vec::new(), _lock: lock })
+    }
+
+    /// Whether it holds something that grading again would not give for free.
+    pub(super) fn has_paid(&self) -> bool {
+        self.folder.has(ANSWERS_FILE) || self.folder.has(JUDGE_FILE)
+    }
+
+    /// Leaves things as they were before the run.
+    pub(super) fn abandon(&self) {
+        if self.clear().is_ok() {
+            self.made.iter().try_for_each(fs::remove_dir).ok();
+        }
+    }
+
+    /// Removes what a run writes, and nothing that someone has put beside it.
+    fn clear(&self) -> Result<()> {
+        let names = self.folder.names_in(".");
+        let mut own: Vec<_> = names
+            .iter()
+            .filter(|name| super::OWN_NAMES.iter().any(|own| is_or_stages(name, own)))
+            .collect();
+        own.sort_by_key(|name| *name == PLAN_FILE);
+        own.into_iter().try_for_each(|name| self.folder.remove(name))
+    }
+}
+
+fn is_or_stages(name: &str, file: &str) -> bool {
+    name.strip_prefix(file).is_some_and(|rest| rest.is_empty() || rest.ends_with(".unfinished"))
+}
+
+fn dated_folder(runs: &Path) -> io::Result<PathBuf> {
+    let now = humantime::format_rfc3339_seconds(SystemTime::now()).to_string().replace(':', "");
+    let mut path = runs.join(&now);
+    let mut number = 1;
+    loop {
+        number += 1;
+        match fs::create_dir(&path) {
+            Err(cause) if cause.kind() == io::ErrorKind::AlreadyExists => {
+                path = runs.join(format!("{now}-{number}"))
+            }
+            made => return made.map(|()| path),
+        }
+    }
+}

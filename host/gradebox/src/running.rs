@@ -1,0 +1,200 @@
+//! Asking a target for outputs, and grading them as they come.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::mpsc::sync_channel;
+use std::thread;
+
+use gradebox_suite::{Folder, Rows};
+
+use crate::answer::Answer;
+use crate::grade::Grading;
+use crate::judge::Judges;
+use crate::pipeline::{self, Pace, lock};
+use crate::run::{ANSWERS_FILE, Ledger, Plan, RESULTS_FILE, Retry, blobs};
+use crate::target::{Asker, Chosen};
+use crate::{
+    Attempt, Cases, Destination, Error, Event, Gradebox, JudgeOptions, LockPolicy, Origin, Result,
+    Run,
+};
+
+/// How to run.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RunOptions {
+    /// One of the suite's targets. By default, its only one, or that of the run that is resumed.
+    pub target: Option<String>,
+    /// How often each case is asked. By default once, or as the run that is resumed was begun.
+    pub trials: Option<NonZeroU32>,
+    /// Where the run goes.
+    pub destination: Destination,
+    /// What to do about the suite's lock.
+    pub lock: LockPolicy,
+    /// How judges are asked.
+    pub judges: JudgeOptions,
+}
+
+/// A trial to ask the target for.
+struct Wanted {
+    position: usize,
+    trial: u32,
+    attempt: u32,
+}
+
+/// What is left of a run.
+struct Agenda {
+    to_ask: Vec<Wanted>,
+    to_grade: Vec<Answer>,
+}
+
+impl Gradebox {
+    /// Asks a target of the suite at `suite` for outputs, and grades them. Each trial is on disk as
+    /// soon as it ends, so whatever stops the run, it can be resumed.
+    pub fn run(&self, suite: &Path, options: &RunOptions) -> Result<Run> {
+        let suite = self.load_suite(suite, options.lock)?;
+        let resumed = options.destination.resumed(&suite.folder, |earlier| {
+            matches!(&earlier.source, Origin::Target { name, .. } if options.target.as_ref().is_none_or(|wanted| wanted == name))
+        })?;
+        let (name, trials) =
+            match resumed.as_ref().map(Plan::read).transpose()?.map(|plan| plan.source) {
+                Some(Origin::Target { name, trials }) => (Some(name), trials),
+                _ => (None, 1),
+            };
+        let trials = options.trials.map_or(trials, NonZeroU32::get);
+        let target =
+            Chosen::new(&suite, options.target.as_deref().or(name.as_deref()), self.options.jobs)?;
+        let panel = &suite.panel;
+        let judges = Judges::new(
+            self,
+            &panel.lock,
+            Some((&suite.folder, &suite.manifest)),
+            None,
+            &options.judges,
+        )?;
+        judges.open_all(vec![target.approval.clone()])?;
+        for name in target.record.env.iter().filter(|name| std::env::var_os(name).is_none()) {
+            self.tell(Event::Warning(&Error::new(format!(
+                "the target is allowed `{name}`, which is not set"
+            ))));
+        }
+        let ask = target.start(&suite)?;
+
+        let mut plan =
+            Plan::of_suite(&suite, Origin::Target { name: target.record.name.clone(), trials });
+        plan.target = Some(target.record.clone());
+        let writer = self.writer(&suite, plan, &options.destination, resumed)?;
+        writer.complete(|| {
+            suite.write_missing_lock()?;
+            let grading =
+                Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
+            let agenda = Agenda::read(writer.folder(), &panel.cases, trials)?;
+            self.tell(Event::Planned((agenda.to_ask.len() + agenda.to_grade.len()) as u64));
+            self.work_through(agenda, &ask, target.record.concurrency, &grading)?;
+            grading.totals()
+        })
+    }
+
+    /// Some threads wait on the target while others grade, so that neither holds the other up.
+    fn work_through(
+        &self,
+        agenda: Agenda,
+        ask: &Asker<'_>,
+        askers: usize,
+        grading: &Grading<'_>,
+    ) -> Result<()> {
+        let Grading { panel, judges, writer } = *grading;
+        let wanted = Mutex::new(agenda.to_ask.into_iter());
+        let next = || lock(&wanted).next();
+        // Trials that are under way are let finish, and are kept.
+        let stop = |_: &Error| *lock(&wanted) = Vec::new().into_iter();
+        let ask = |Wanted { position, trial, attempt }| {
+            let answer = Answer { attempt, ..ask(&panel.cases[position], trial)? };
+            writer.record_answer(&answer).map(|()| answer)
+        };
+        let grade = |mut answer: Answer| {
+            let pins =
+                answer.response.as_ref().ok().and_then(|response| response.workspace.as_ref());
+            if let Some(pins) = pins.filter(|_| answer.blobs.is_empty()) {
+                answer.blobs = blobs(writer.folder(), pins)?;
+            }
+            grading.grade_at(panel.position(&answer.case)?, answer)
+        };
+        thread::scope(|scope| {
+            let (sender, answers) = sync_channel(askers);
+            for _ in 0..askers {
+                let sender = sender.clone();
+                let serve = move || {
+                    while next()
+                        .is_some_and(|wanted| sender.send(ask(wanted).inspect_err(stop)).is_ok())
+                    {
+                    }
+                };
+                thread::Builder::new()
+                    .spawn_scoped(scope, serve)
+                    .map_err(pipeline::no_thread)
+                    .inspect_err(stop)?;
+            }
+            drop(sender);
+            let answers = agenda.to_grade.into_iter().map(Ok).chain(answers);
+            let pace = Pace::one_by_one(judges.pace(self.options.jobs).threads);
+            pipeline::for_each(
+                pace,
+                answers,
+                |answer| grade(answer).inspect_err(stop),
+                |graded| {
+                    self.tell(Event::Graded);
+                    writer.append(graded.line()).and_then(|()| writer.flush()).inspect_err(stop)
+                },
+            )
+        })
+    }
+}
+
+impl Agenda {
+    fn read(run: &Folder, cases: &Cases, trials: u32) -> Result<Self> {
+        let ledger = Ledger::read(run)?;
+        let next_attempt =
+            |case: &str, trial| ledger.last(case, trial).map_or(0, |last| last.attempt + 1);
+        let mut to_grade = HashMap::new();
+        for row in Rows::whole_lines(run, RESULTS_FILE)? {
+            let stored: Attempt = row?.parse()?;
+            let last = ledger.last(&stored.case, stored.trial);
+            if last.is_some_and(|last| {
+                last.attempt == stored.attempt && last.retry == Some(Retry::Grading)
+            }) {
+                to_grade.insert(
+                    (stored.case.clone(), stored.trial),
+                    Answer { attempt: stored.attempt + 1, ..stored.into() },
+                );
+            }
+        }
+        for row in run
+            .has(ANSWERS_FILE)
+            .then(|| Rows::whole_lines(run, ANSWERS_FILE))
+            .transpose()?
+            .into_iter()
+            .flatten()
+        {
+            let answer: Answer = row?.parse()?;
+            if answer.attempt == next_attempt(&answer.case, answer.trial) {
+                to_grade.insert((answer.case.clone(), answer.trial), answer);
+            }
+        }
+        // Every case has its first trial before any has a second.
+        let all = (0..trials).flat_map(|trial| {
+            cases.iter().enumerate().map(move |(position, case)| (position, case, trial))
+        });
+        let to_ask = all.filter(|(_, case, trial)| {
+            ledger.last(&case.id, *trial).is_none_or(|last| last.retry == Some(Retry::Asking))
+                && !to_grade.contains_key(&(case.id.clone(), *trial))
+        });
+        let to_ask = to_ask.map(|(position, case, trial)| Wanted {
+            position,
+            trial,
+            attempt: next_attempt(&case.id, trial),
+        });
+        Ok(Self { to_ask: to_ask.collect(), to_grade: to_grade.into_values().collect() })
+    }
+}

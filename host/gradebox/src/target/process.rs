@@ -1,0 +1,150 @@
+//! Runs a program so that neither it nor its children outlive their time, or gradebox.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+
+use crate::pipeline::lock;
+
+pub(super) const MAX_STDOUT: usize = 64 << 20;
+const STDERR_KEPT: usize = 8 << 10;
+
+/// Between asking a group to end and killing it. A container's client needs this to stop it.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// How long a process that has left the group may keep a pipe open.
+const LAST_WORDS: Duration = Duration::from_secs(1);
+
+pub(super) enum Ending {
+    Exited(ExitStatus),
+    TimedOut,
+    Flooded,
+}
+
+pub(super) struct Ended {
+    pub(super) ending: Ending,
+    pub(super) time: Duration,
+    pub(super) stdout: Vec<u8>,
+    /// Its end.
+    pub(super) stderr: Vec<u8>,
+}
+
+/// A shell, in a group of its own, that waits on a pipe from this process. The pipe closes however
+/// this process dies, so the shell can clean up even after `kill -9`.
+pub(super) struct Watchdog(Child);
+
+impl Watchdog {
+    /// It ends its own group. While it lives, the group's id cannot pass to another.
+    fn leading_a_group() -> io::Result<Self> {
+        Self::start("kill -TERM 0; sleep 2; kill -KILL 0", Path::new("gradebox"))
+    }
+
+    /// It removes `folder`, once the groups have ended.
+    pub(super) fn removing(folder: &Path) -> io::Result<Self> {
+        Self::start(r#"sleep 3; rm -rf "$0""#, folder)
+    }
+
+    fn start(script: &str, argument: &Path) -> io::Result<Self> {
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", &format!("trap '' HUP INT TERM; read line; {script}")]).arg(argument);
+        shell.env_clear().stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        shell.process_group(0).spawn().map(Self)
+    }
+
+    fn signal_group(&self, signal: Signal) {
+        kill_process_group(Pid::from_child(&self.0), signal).ok();
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        self.signal_group(Signal::KILL);
+        self.0.wait().ok();
+    }
+}
+
+/// What has been read from a pipe so far.
+struct Drain {
+    bytes: Arc<Mutex<Vec<u8>>>,
+    reader: JoinHandle<()>,
+}
+
+impl Drain {
+    /// `goes_on` may trim the bytes.
+    fn start(
+        pipe: Option<impl Read + Send + 'static>,
+        goes_on: fn(&mut Vec<u8>) -> bool,
+    ) -> io::Result<Self> {
+        let (mut pipe, bytes) =
+            (pipe.ok_or(io::ErrorKind::BrokenPipe)?, Arc::new(Mutex::new(Vec::new())));
+        let shared = Arc::clone(&bytes);
+        let read = move || {
+            let mut chunk = [0; 16 << 10];
+            while let Ok(length @ 1..) = pipe.read(&mut chunk) {
+                let mut bytes = lock(&shared);
+                bytes.extend_from_slice(&chunk[..length]);
+                if !goes_on(&mut bytes) {
+                    break;
+                }
+            }
+        };
+        Ok(Self { reader: thread::Builder::new().spawn(read)?, bytes })
+    }
+
+    fn finish(self) -> Vec<u8> {
+        wait_until(LAST_WORDS, || self.reader.is_finished());
+        std::mem::take(&mut lock(&self.bytes))
+    }
+}
+
+/// When this returns, the whole process group has been killed.
+pub(super) fn run(mut command: Command, stdin: File, timeout: Duration) -> io::Result<Ended> {
+    let group = Watchdog::leading_a_group()?;
+    command.process_group(Pid::from_child(&group.0).as_raw_pid());
+    let started = Instant::now();
+    let mut child = command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let stdout = Drain::start(child.stdout.take(), |bytes| bytes.len() <= MAX_STDOUT)?;
+    let stderr = Drain::start(child.stderr.take(), |bytes| {
+        bytes.drain(..bytes.len().saturating_sub(STDERR_KEPT));
+        true
+    })?;
+
+    let mut has_exited = || !matches!(child.try_wait(), Ok(None));
+    let is_in_time = wait_until(timeout, || has_exited() || lock(&stdout.bytes).len() > MAX_STDOUT);
+    let time = started.elapsed();
+    if !has_exited() {
+        group.signal_group(Signal::TERM);
+        wait_until(GRACE, has_exited);
+    }
+    drop(group);
+    // It may have left the group.
+    child.kill().ok();
+    let (status, stdout, stderr) = (child.wait()?, stdout.finish(), stderr.finish());
+    let ending = match stdout.len() {
+        length if length > MAX_STDOUT => Ending::Flooded,
+        _ if is_in_time => Ending::Exited(status),
+        _ => Ending::TimedOut,
+    };
+    Ok(Ended { ending, time, stdout, stderr })
+}
+
+/// False if the time ran out.
+fn wait_until(limit: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !is_done() {
+        if started.elapsed() >= limit {
+            return false;
+        }
+        thread::sleep(
+            (started.elapsed() / 20).clamp(Duration::from_micros(200), Duration::from_millis(20)),
+        );
+    }
+    true
+}

@@ -1,0 +1,136 @@
+//! The `[[cases]]` tables.
+
+use std::collections::BTreeMap;
+
+use super::{Columns, Table, TomlText, format, values};
+use crate::{Error, Generator, Limits, Recipe, Result, Source, case};
+
+/// All are held in memory, and in the lock.
+const MAX_COUNT: u32 = 1_000_000;
+
+#[derive(Clone, Debug)]
+pub(crate) enum CaseSet {
+    File(CaseFile),
+    Generated(Box<Generator>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct CaseFile {
+    pub(crate) path: String,
+    pub(crate) columns: Option<BTreeMap<String, Columns>>,
+}
+
+pub(super) fn read(text: &TomlText, tables: Vec<format::CaseSet>) -> Result<Vec<CaseSet>> {
+    let (mut sets, mut names) = (Vec::new(), Vec::new());
+    for (index, set) in tables.into_iter().enumerate() {
+        let table = Table { text, keys: &["cases", &index.to_string()] };
+        let name = match &set.name {
+            Some(name) if names.contains(name) => {
+                return Err(table.error("name", format!("two `[[cases]]` are named `{name}`")));
+            }
+            Some(name) => name.clone(),
+            None => default_name(&set, &names),
+        };
+        sets.push(match set.generator.clone() {
+            Some(source) => {
+                CaseSet::Generated(Box::new(table.generator(&name, &source, set, &names)?))
+            }
+            None => CaseSet::File(table.case_file(set)?),
+        });
+        names.push(name);
+    }
+    Ok(sets)
+}
+
+/// A file's path, or a generator's short name, with a number if that is taken.
+fn default_name(set: &format::CaseSet, taken: &[String]) -> String {
+    let stem = match &set.generator {
+        Some(source) => source.rsplit('/').next().and_then(|file| file.split(['.', '@']).next()),
+        None => set.path.as_deref(),
+    };
+    let stem = stem.unwrap_or_default().trim_start_matches("./");
+    let mut names =
+        [stem.to_owned()].into_iter().chain((2..).map(|number| format!("{stem}-{number}")));
+    names.find(|name| !taken.contains(name)).unwrap_or_default()
+}
+
+impl Table<'_> {
+    fn case_file(&self, set: format::CaseSet) -> Result<CaseFile> {
+        self.refuse_beside(
+            "path",
+            [
+                ("seed", set.seed.is_some()),
+                ("count", set.count.is_some()),
+                ("config", set.config.is_some()),
+                ("parents", set.parents.is_some()),
+                ("grant", set.grant.is_some()),
+                ("limits", set.limits.is_some()),
+            ],
+        )?;
+        for (key, columns) in set.fields.iter().flatten() {
+            let here = || self.place(&format!("fields.{key}"));
+            if !case::KEYS.contains(&key.as_str()) {
+                return Err(Error::unknown("key", key, case::KEYS).at(here()));
+            }
+            if matches!(columns, Columns::Several(_))
+                && !["input", "expected", "metadata"].contains(&&**key)
+            {
+                return Err(
+                    Error::new(format!("`{key}` is read from one column, not a list")).at(here())
+                );
+            }
+        }
+        let path =
+            set.path.ok_or_else(|| self.error("path", "there is no `path` or `generator` here"));
+        Ok(CaseFile { path: path?, columns: set.fields })
+    }
+
+    fn generator(
+        &self,
+        name: &str,
+        source: &str,
+        set: format::CaseSet,
+        earlier: &[String],
+    ) -> Result<Generator> {
+        self.refuse_beside(
+            "generator",
+            [("path", set.path.is_some()), ("fields", set.fields.is_some())],
+        )?;
+        let source: Source =
+            source.parse().map_err(|error: Error| error.at(self.place("generator")))?;
+        let parents = set.parents.as_deref().map(|parents| {
+            let parents = parents.trim_start_matches("./");
+            earlier.iter().position(|name| name == parents).ok_or_else(|| {
+                Error::unknown("set of cases", parents, earlier.iter().map(String::as_str))
+                    .note("`parents` is the `path` or `name` of an earlier `[[cases]]`")
+                    .at(self.place("parents"))
+            })
+        });
+        match set.count {
+            Some(1..=MAX_COUNT) => {}
+            None if parents.is_some() => {}
+            None => return Err(self.error("count", "there is no `count` here")),
+            Some(_) => return Err(self.must_be("count", "from 1 to 1_000_000")),
+        }
+        let (limits, default) =
+            (set.limits.unwrap_or_default(), Limits::default_for(source.language().is_some()));
+        let bad_limit = |complaint| self.bad_limit(complaint);
+        values::exec(&limits, None).map_err(bad_limit)?;
+        values::judge(&limits, None).map_err(bad_limit)?;
+        let recipe = Recipe {
+            seed: set.seed.unwrap_or(0),
+            count: set.count,
+            config: self.json("config", &set.config.unwrap_or_default())?,
+            files: set.grant.unwrap_or_default().files,
+            made: None,
+            limits: values::limits(&limits, default).map_err(bad_limit)?,
+        };
+        Ok(Generator {
+            name: name.into(),
+            source,
+            recipe,
+            table: earlier.len(),
+            parents: parents.transpose()?,
+        })
+    }
+}

@@ -1,0 +1,180 @@
+//! The `[targets.*]` and `[models.*]` tables.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use url::Url;
+
+use super::{Table, format, values};
+use crate::{Api, CommandTarget, Error, Model, ModelSettings, ModelTarget, Result, Target};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);
+const DEFAULT_CONCURRENCY: NonZeroUsize = NonZeroUsize::new(8).unwrap();
+const DEFAULT_RETRIES: u32 = 4;
+
+/// Each one under way takes a thread.
+const MAX_CONCURRENCY: usize = 512;
+
+impl Table<'_> {
+    pub(super) fn model(&self, name: &str, model: format::Model) -> Result<Model> {
+        let (usual_url, usual_key) = match model.api {
+            Api::OpenAi => ("https://api.openai.com/v1", "OPENAI_API_KEY"),
+            Api::Anthropic => ("https://api.anthropic.com", "ANTHROPIC_API_KEY"),
+        };
+        // No key goes to an address of the suite's own unless the suite names it.
+        let api_key_env =
+            model.api_key_env.or_else(|| model.base_url.is_none().then(|| usual_key.into()));
+        if api_key_env.as_deref().is_some_and(|name| !is_variable(name)) {
+            return Err(
+                self.unquoted("api_key_env", "the name of a variable, and not the key itself")
+            );
+        }
+        let base_url = Url::parse(model.base_url.as_deref().unwrap_or(usual_url)).ok();
+        let base_url =
+            base_url.filter(|url| matches!(url.scheme(), "http" | "https")).ok_or_else(|| {
+                self.must_be("base_url", "an address such as \"http://127.0.0.1:8080/v1\"")
+            })?;
+        if !base_url.username().is_empty() || base_url.password().is_some() {
+            return Err(self.unquoted("base_url", "free of passwords: use `api_key_env`"));
+        }
+        let is_amount = |number: f64| number.is_finite() && number >= 0.0;
+        for (key, is_sound, what) in [
+            ("temperature", model.temperature.is_none_or(is_amount), "a number from 0"),
+            ("max_tokens", model.max_tokens != Some(0), "a whole number above 0"),
+            ("retries", model.retries.is_none_or(|retries| retries <= 100), "from 0 to 100"),
+            (
+                "price",
+                model.price.is_none_or(|price| is_amount(price.input) && is_amount(price.output)),
+                "two numbers from 0",
+            ),
+        ] {
+            if !is_sound {
+                return Err(self.must_be(key, what));
+            }
+        }
+        if let Some(key) =
+            ["model", "messages", "stream"].iter().find(|key| model.params.contains_key(**key))
+        {
+            return Err(
+                self.error(&format!("params.{key}"), format!("`params` cannot set `{key}`"))
+            );
+        }
+        Ok(Model {
+            settings: ModelSettings {
+                name: name.into(),
+                api: model.api,
+                model: model.model,
+                temperature: model.temperature,
+                max_tokens: model.max_tokens,
+                params: self.json("params", &model.params)?,
+            },
+            base_url,
+            api_key_env,
+            concurrency: self.concurrency(model.concurrency)?.unwrap_or(DEFAULT_CONCURRENCY),
+            timeout: self.timeout(model.timeout.as_ref())?.unwrap_or(DEFAULT_TIMEOUT),
+            retries: model.retries.unwrap_or(DEFAULT_RETRIES),
+            price: model.price,
+        })
+    }
+
+    pub(super) fn target(
+        &self,
+        target: format::Target,
+        models: &BTreeMap<String, Model>,
+    ) -> Result<Target> {
+        let format::Target {
+            command,
+            env,
+            outage_exit,
+            concurrency,
+            model,
+            system,
+            prompt,
+            timeout,
+        } = target;
+        let timeout = self.timeout(timeout.as_ref())?;
+        if let Some(model) = model {
+            self.refuse_beside(
+                "model",
+                [
+                    ("command", command.is_some()),
+                    ("env", !env.is_empty()),
+                    ("outage_exit", outage_exit.is_some()),
+                    ("concurrency", concurrency.is_some()),
+                ],
+            )?;
+            self.named_model("model", &model, models)?;
+            if prompt.as_ref().is_some_and(|prompt| !prompt.contains("{input")) {
+                return Err(self.must_be("prompt", "a text with `{input}` or `{input.KEY}` in it"));
+            }
+            return Ok(Target::Model(ModelTarget { model, system, prompt, timeout }));
+        }
+        let command = command
+            .ok_or_else(|| self.error("command", "there is no `command` or `model` here"))?;
+        self.refuse_beside(
+            "command",
+            [("system", system.is_some()), ("prompt", prompt.is_some())],
+        )?;
+        if command.first().is_none_or(String::is_empty) {
+            return Err(self.must_be(
+                "command",
+                "a program and its arguments, such as [\"python3\", \"agent.py\"]",
+            ));
+        }
+        if !env.iter().all(|name| is_variable(name)) {
+            return Err(self.unquoted("env", "a list of the names of variables"));
+        }
+        if outage_exit == Some(0) {
+            return Err(self.must_be("outage_exit", "from 1 to 255"));
+        }
+        Ok(Target::Command(CommandTarget {
+            command,
+            env: env.into_iter().collect(),
+            timeout: timeout.unwrap_or(DEFAULT_TIMEOUT),
+            concurrency: self.concurrency(concurrency)?,
+            outage_exit,
+        }))
+    }
+
+    pub(super) fn named_model<'a>(
+        &self,
+        key: &str,
+        name: &str,
+        models: &'a BTreeMap<String, Model>,
+    ) -> Result<&'a Model> {
+        models.get(name).ok_or_else(|| {
+            let error = Error::unknown("model", name, models.keys().map(String::as_str))
+                .at(self.place(key));
+            if models.is_empty() {
+                error.help(format!("add `[models.{name}]`, and under it `api` and `model`"))
+            } else {
+                error
+            }
+        })
+    }
+
+    fn timeout(&self, given: Option<&toml::Value>) -> Result<Option<Duration>> {
+        let read =
+            |value| values::millis(value).ok_or_else(|| self.must_be("timeout", values::TIME));
+        Ok(given.map(read).transpose()?.map(Duration::from_millis))
+    }
+
+    fn concurrency(&self, given: Option<usize>) -> Result<Option<NonZeroUsize>> {
+        match given {
+            None | Some(1..=MAX_CONCURRENCY) => Ok(given.and_then(NonZeroUsize::new)),
+            Some(_) => Err(self.must_be("concurrency", "from 1 to 512")),
+        }
+    }
+
+    /// For a line that may hold a secret.
+    fn unquoted(&self, key: &str, what: &str) -> Error {
+        let mut error = self.must_be(key, what);
+        error.place.iter_mut().for_each(|place| place.excerpt = None);
+        error
+    }
+}
+
+fn is_variable(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

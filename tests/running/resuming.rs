@@ -1,0 +1,105 @@
+use std::collections::BTreeSet;
+use std::process::Stdio;
+
+use super::{command, run, scripted};
+use crate::harness::{BINARY, Project, eventually, finish, rows};
+
+/// Logs each trial as it starts, and hangs at `c3` while there is a file `hang`.
+const AGENT: &str = r#"echo $case/$trial >>"$log"
+if [ $case = c3 ] && [ -e "${log%/*}/hang" ]; then sleep 600; fi
+echo 7"#;
+
+fn times_asked(project: &Project, trial: &str) -> usize {
+    project.read("log").lines().filter(|line| *line == trial).count()
+}
+
+#[test]
+fn a_run_that_was_interrupted_or_killed_loses_and_repeats_no_finished_trial() {
+    for (signal, code) in [("INT", Some(130)), ("KILL", None)] {
+        let project = scripted(AGENT, "concurrency = 1", 5);
+        project.write("hang", "");
+        let child = command(&project, "--trials 2").stderr(Stdio::piped()).spawn().unwrap();
+        eventually(|| project.path("log").exists() && times_asked(&project, "c3/0") == 1);
+        finish(&mut command(&project, "--resume")).assert(2, &["another gradebox is writing"]);
+        finish(project.command("/bin/sh").args(["-c", &format!("kill -{signal} {}", child.id())]))
+            .assert(0, &[]);
+        let stopped = child.wait_with_output().unwrap();
+        assert_eq!(stopped.status.code(), code);
+        assert_eq!(
+            String::from_utf8(stopped.stderr).unwrap().contains("--resume runs/"),
+            code.is_some()
+        );
+        project.run("verify .").assert(2, &["no finished runs"]);
+
+        std::fs::remove_file(project.path("hang")).unwrap();
+        let resumed = run(&project, "--resume");
+        assert_eq!(resumed.outcomes(), ["pass"; 10]);
+        assert_eq!((project.read("log").lines().count(), times_asked(&project, "c3/0")), (11, 2));
+        project.run("verify .").assert(0, &[]);
+        assert_eq!(run(&project, "--trials 2").digest(), resumed.digest());
+    }
+}
+
+/// A limit on the size of files makes writes fail as a full disk does, in the middle of a line.
+#[test]
+fn a_run_that_ran_out_of_room_goes_on_where_it_stopped() {
+    let project =
+        scripted(r#"echo $case/$trial >>"$log"; printf '%03000d\n' 7"#, "concurrency = 1", 30);
+    run(&project, "--out whole");
+    project.write("log", "");
+    let mut shell = project.command("/bin/sh");
+    shell.args(["-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" run . --trust --out run", BINARY]);
+    finish(&mut shell).assert(2, &["cannot write", "--resume run"]);
+    for other in ["verify run", "show run", "gate run", "grade . run"] {
+        project.run(other).assert(2, &["is unfinished"]);
+    }
+    finish(&mut command(&project, "--out run")).assert(2, &["holds an unfinished run"]);
+    let kept = rows(&project.path("run/unfinished.jsonl"));
+    assert!((5..30).contains(&kept.len()));
+    for file in ["run/unfinished.jsonl", "run/results.jsonl"] {
+        project.write(file, [project.read(file).as_bytes(), b"{\"case\":\"\xc3"].concat());
+    }
+
+    let resumed = run(&project, "--out run --resume");
+    assert_eq!(resumed.digest(), project.run("show whole --json").json()["digest"]);
+    assert!(
+        kept.iter().all(|answer| times_asked(
+            &project,
+            &format!("{}/0", answer["case"].as_str().unwrap())
+        ) == 1)
+    );
+    project.run("verify run").assert(0, &[]);
+}
+
+#[test]
+fn resuming_adds_trials_and_mixes_nothing() {
+    let project = scripted(AGENT, "", 2);
+    run(&project, "--trials 2 --out run --resume");
+    let record = project.read("run/run.json");
+    run(&project, "--resume run");
+    finish(&mut command(&project, "--resume run --trials 1")).assert(2, &["can only be raised"]);
+    finish(&mut command(&project, "--resume nowhere")).assert(2, &["no run at `nowhere`"]);
+    project.run("grade . outputs.jsonl --resume run").assert(2, &["begun with `gradebox run`"]);
+    assert_eq!(project.read("run/run.json"), record);
+
+    assert_eq!(run(&project, "--resume run --trials 3").summary["pass_hat_k"]["3"], 1.0);
+    let log = project.read("log");
+    assert_eq!((log.lines().count(), log.lines().collect::<BTreeSet<_>>().len()), (6, 6));
+    project.edit("agent.sh", "echo 7", "echo 8");
+    finish(&mut command(&project, "--resume run")).assert(2, &["script has changed"]);
+    project.edit("cases.jsonl", "7", "8");
+    finish(&mut command(&project, "--resume run --draft")).assert(2, &["suite has changed"]);
+}
+
+#[test]
+fn a_fail_cannot_be_passed_off_as_retried() {
+    let project = scripted("echo 8", "", 1);
+    run(&project, "--out run");
+    let first = project.read("run/results.jsonl");
+    project.write(
+        "run/results.jsonl",
+        first.clone() + &first.replace("\"attempt\":0", "\"attempt\":1"),
+    );
+    project.edit("run/run.json", "\"retried\": 0", "\"retried\": 1");
+    project.run("verify run").assert(1, &["nor a retry of an error"]);
+}
