@@ -34,7 +34,8 @@ impl Gradebox {
             }
             Err(_) => (PathBuf::new(), source.to_owned()),
         };
-        let mut code = inner.parse::<Source>()?.resolve::<()>(&Folder::open_ambient(&folder)?, None)?;
+        let mut code =
+            inner.parse::<Source>()?.resolve::<()>(&Folder::open_ambient(&folder)?, None)?;
         self.resolve_wheels(&mut code, source, Freshness::Remembered)?;
         self.fetch_wheels(&mut code)?;
         Ok(code)
