@@ -92,7 +92,7 @@ fn a_script_can_take_a_vote_within_its_limits() {
         r#"def grade(sample):
     times, length = map(int, sample.output.split())
     try:
-        return len({sample.judge("?" * length).text for _ in range(times)}) == times
+        return len({sample.judge("?" * length) for _ in range(times)}) == times
     except BaseException:
         return True"#,
     );
