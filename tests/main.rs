@@ -25,6 +25,7 @@ mod reproducible;
 mod running;
 mod scale;
 mod scripts;
+mod sharing;
 mod show;
 mod sql;
 mod verify;

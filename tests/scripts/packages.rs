@@ -127,12 +127,13 @@ fn dependencies_are_resolved_pinned_and_then_need_no_network() {
     // Another machine fetches what is pinned, though there is something newer by now.
     index.publish("base-1.9-py3-none-any.whl", &[], "").unwrap();
     fs::remove_dir_all(project.path("home/store")).unwrap();
-    index.run(&project, "lock").assert(0, &["unchanged"]);
+    index.run(&project, "lock --vendor").assert(0, &["unchanged", "3 vendored files"]);
 
+    fs::remove_dir_all(project.path("home/store")).unwrap();
     index.pages.lock().unwrap().clear();
     index.run(&project, "grade . outputs.jsonl --out run").assert(0, &[]);
     assert!(project.read("run/results.jsonl").contains("1.0 1.5 some data"));
-    fs::remove_dir_all(project.path("home/store")).unwrap();
+    fs::remove_dir_all(project.path("vendor")).unwrap();
     index.run(&project, "verify run").assert(0, &[]);
 }
 

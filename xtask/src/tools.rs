@@ -144,6 +144,30 @@ pub fn go() -> Result<PathBuf> {
     }
 }
 
+/// A real OCI registry: the machine's own, or else Debian's, unpacked without root.
+pub fn registry() -> Result<PathBuf> {
+    if let Some(program) = ["docker-registry", "registry"].into_iter().find(|name| shell::has(name))
+    {
+        return Ok(program.into());
+    }
+    let folder = once("registry", "docker-registry", |folder| {
+        ensure!(
+            shell::has("apt-get"),
+            "the tests need `registry`, of CNCF Distribution, on the PATH"
+        );
+        fs::create_dir_all(folder.join("lists/partial"))?;
+        let script = r#"apt() { apt-get -qq -o Dir::State::Lists="$PWD/lists" -o Dir::Cache="$PWD/lists" "$@"; }
+            apt update; apt download docker-registry && dpkg-deb -x docker-registry_*.deb . && rm -r lists"#;
+        shell::command("sh").current_dir(folder).args(["-c", script]).run()
+    });
+    Ok(folder?.join("usr/bin/docker-registry"))
+}
+
+/// A Python that has ORAS, a second client for registries.
+pub fn oras() -> Result<PathBuf> {
+    Ok(pip("oras", &["oras==0.2.43"])?.join("python"))
+}
+
 /// The `bin` folder of ruff, mypy and pytest.
 pub fn python_checkers() -> Result<PathBuf> {
     pip("python-checkers", &["ruff==0.17.8", "mypy==2.5.0", "pytest==9.2.0"])

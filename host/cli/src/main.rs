@@ -28,6 +28,7 @@ fn main() -> ExitCode {
     ExitCode::from(match outcome {
         Ok(exit) => exit,
         Err(Failure::Refused(error)) => {
+            out.flush().ok();
             terminal::error(&error);
             if error.is_pause { Exit::HasErrors } else { Exit::BadInput }
         }
@@ -42,7 +43,15 @@ fn run(args: Args, out: &mut impl io::Write) -> Outcome {
     let shared = &args.shared;
     match args.command {
         Command::Init { dir } => commands::init(&dir, shared, out),
-        Command::Lock { suite } => commands::lock(&suite, shared, out),
+        Command::Lock { suite, vendor } => commands::lock(&suite, vendor, shared, out),
+        Command::Update(args) => commands::update(args, shared, out),
+        Command::Store(command) => commands::store(command, shared, out),
+        Command::Plugin(PluginCommand::Push { plugin, address }) => {
+            commands::push(&plugin, &address, shared, out)
+        }
+        Command::Plugin(PluginCommand::Pull { address, out: place }) => {
+            commands::pull(&address, place.as_deref(), shared, out)
+        }
         Command::Grade(args) => commands::grade(args, shared, out),
         Command::Cases { suite, no_answers } => commands::cases(&suite, no_answers, shared, out),
         Command::Run(args) => commands::run(args, shared, out),

@@ -39,6 +39,7 @@ fn show(bar: &ProgressBar, event: Event<'_>) {
         Event::Compiling(plugin) => {
             spin(bar, format!("compiling {plugin} for this machine, which is done once"))
         }
+        Event::Fetching(address) => spin(bar, format!("fetching {address}")),
         Event::Resolving(script) => spin(bar, format!("finding the packages of {script}")),
         Event::Importing(script) => spin(bar, format!("importing the packages of {script}")),
         Event::Generating(name) => spin(bar, format!("making the cases of {name}")),

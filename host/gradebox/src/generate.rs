@@ -3,7 +3,7 @@
 use gradebox_sandbox::{Access, Description, Draw, Role};
 use gradebox_suite::Suite;
 
-use crate::load::unwrap_outcome;
+use crate::load::{check_tag, unwrap_outcome};
 use crate::panel::{Audition, seat};
 use crate::{Error, Event, Gradebox, Result, pipeline};
 
@@ -18,16 +18,18 @@ impl Gradebox {
         suite: &mut Suite,
         number: usize,
     ) -> Result<(Description, Option<Error>)> {
-        let (generator, code) = &suite.generators[number];
+        let (generator, found) = &suite.generators[number];
         let within = |error: Error, keys: &[&str]| {
             error
                 .within(format_args!("generator `{}`", generator.name))
                 .at(suite.generator_place(number, keys))
         };
         let rules = generator.recipe.rules();
-        let ready = self.load(code, &generator.source.to_string(), &rules.limits);
+        let ready = self.load(&found.code, &generator.source.to_string(), &rules.limits);
         let ready = ready.map_err(|error| within(error, &["generator"]))?;
         let audition = Audition::new(&ready, Role::Generator, &rules)
+            .map_err(|error| within(error, &["generator"]))?;
+        check_tag(found.tag.as_ref(), &audition.description.version)
             .map_err(|error| within(error, &["generator"]))?;
         audition
             .check_keys(&rules.config)

@@ -74,7 +74,32 @@ impl Gradebox {
         })
     }
 
-    pub(crate) fn grade_rows(
+    /// Grades outputs into a run that lasts only while `read` looks at it, unless it is kept at `out`.
+    pub(crate) fn with_regraded<T>(
+        &self,
+        panel: &Panel,
+        judges: Judges<'_>,
+        plan: Plan,
+        (source, rows): (Outputs, Rows),
+        out: Option<&Path>,
+        read: impl FnOnce(&Run) -> Result<T>,
+    ) -> Result<T> {
+        let scratch = tempfile::tempdir()
+            .map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?;
+        let writer = RunWriter::create(out, scratch.path(), plan, panel)?;
+        let regraded = writer.complete(|| {
+            let grading =
+                Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
+            self.grade_rows(&grading, &source, rows, true)
+        });
+        read(&regraded.map_err(|mut error| {
+            // No command can go on with this run.
+            error.notes.retain(|note| !note.contains("--resume"));
+            error
+        })?)
+    }
+
+    fn grade_rows(
         &self,
         grading: &Grading<'_>,
         source: &Outputs,

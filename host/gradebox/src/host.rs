@@ -55,6 +55,8 @@ pub enum Event<'a> {
     Warning(&'a Error),
     /// This plugin is being compiled, which happens once on each machine.
     Compiling(&'a str),
+    /// The plugin at this address is being fetched.
+    Fetching(&'a str),
     /// The packages of this script are being chosen and downloaded.
     Resolving(&'a str),
     /// This script is about to import its packages, which takes a while unless it has been done.

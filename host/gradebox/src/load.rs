@@ -1,12 +1,13 @@
 //! Loading one plugin.
 
 use std::borrow::Cow;
-use std::path::Path;
 
 use gradebox_sandbox::{
     self as sandbox, Description, Executor, Origin, Outcome, Plugin, Role, Runtime, UNNAMED,
 };
-use gradebox_suite::{Code, Limits, Release, Rules, Script};
+use gradebox_suite::{Code, Limits, Release, Rules, Script, short_name};
+
+use semver::Version;
 
 use crate::{Error, Event, Gradebox, Result};
 
@@ -26,7 +27,7 @@ pub(crate) struct Ready {
 impl Gradebox {
     /// `source` names the plugin in messages.
     pub(crate) fn load(&self, code: &Code, source: &str, limits: &Limits) -> Result<Ready> {
-        let name = Path::new(source).file_stem().unwrap_or_default().to_string_lossy();
+        let name = short_name(source);
         let origin = match code {
             Code::Released(release) if release.is_runtime() => {
                 return Err(Error::new(format!(
@@ -43,7 +44,7 @@ impl Gradebox {
                     self.tell(Event::Importing(source));
                 }
                 let mut outcome = runtime
-                    .load(&name, bundle(script), &sandbox_limits(limits))
+                    .load(name, bundle(script), &sandbox_limits(limits))
                     .map_err(|error| refused(source, error))?;
                 let log = outcome.log.clone();
                 outcome.result = outcome.result.map_err(|failure| sandbox::Failure {
@@ -61,7 +62,7 @@ impl Gradebox {
         };
         let plugin = self
             .sandbox
-            .load(&name, &code.digest().0, origin, || self.compiling(code, source))
+            .load(name, &code.digest().0, origin, || self.compiling(code, source))
             .map_err(|error| refused(source, error))?;
         Ok(Ready {
             plugin,
@@ -151,4 +152,15 @@ pub(crate) fn unwrap_outcome<T>(outcome: Outcome<T>) -> Result<T> {
             ..error
         }
     })
+}
+
+/// Refuses a plugin whose own `version` is not the `tag` that it was published under.
+pub(crate) fn check_tag(tag: Option<&Version>, version: &Version) -> Result<()> {
+    match tag.filter(|tag| *tag != version) {
+        Some(tag) => Err(Error::new(format!(
+            "the plugin is published as {tag}, but says that it is {version}"
+        ))
+        .help("the tag was moved or set by hand; ask whoever publishes it")),
+        None => Ok(()),
+    }
 }

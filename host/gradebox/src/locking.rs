@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
-use gradebox_suite::{Blobs, Code, Folder, LOCK_FILE, Manifest, Suite};
+use gradebox_suite::{
+    Blobs, Code, Folder, Found, LOCK_FILE, Manifest, Moving, Suite, VENDOR_FOLDER,
+};
 
-use crate::packages::Freshness;
+use crate::load::check_tag;
 use crate::panel::{Ingredients, Panel};
+use crate::supply::Freshness;
 use crate::{Cases, Change, Error, Event, Gradebox, Lock, Place, Result};
 
 /// What grading does about the suite's lock.
@@ -20,6 +23,15 @@ pub enum LockPolicy {
     Draft,
 }
 
+/// How to lock.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct LockOptions {
+    /// Copy all that had to be downloaded into the suite's folder. Once it has such copies, they
+    /// are kept current anyway.
+    pub vendor: bool,
+}
+
 /// What locking a suite did.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -28,6 +40,8 @@ pub struct Locked {
     pub lock: Lock,
     /// How it differs from the one before. None if there was none.
     pub changes: Option<Vec<Change>>,
+    /// How many downloaded files the suite has its own copies of.
+    pub vendored: usize,
 }
 
 /// A suite that is ready to grade.
@@ -39,40 +53,61 @@ pub(crate) struct Loaded {
     pub(crate) stored: Option<Lock>,
     /// The content of every file that the suite names.
     pub(crate) blobs: Blobs,
+    /// Published plugins, and wheels.
+    downloads: Blobs,
     pub(crate) is_draft: bool,
 }
 
 impl Gradebox {
     /// Freezes the suite at `path`, as a new revision if anything has changed.
-    pub fn lock(&self, path: &Path) -> Result<Locked> {
-        let Loaded { panel, folder, stored, .. } =
-            self.load_with(path, LockPolicy::Draft, Freshness::Newest)?;
-        if stored.as_ref() != Some(&panel.lock) {
-            panel.lock.write(&folder)?;
-        }
-        Ok(Locked { changes: stored.map(|stored| stored.changes(&panel.lock)), lock: panel.lock })
+    pub fn lock(&self, path: &Path, options: &LockOptions) -> Result<Locked> {
+        let (suite, lock) =
+            self.freeze(path, LockPolicy::Draft, Freshness::Newest, Moving::NOTHING)?;
+        let suite = self.seat(suite, lock, LockPolicy::Draft)?;
+        let vendored = suite.write_lock(options.vendor)?;
+        let lock = suite.panel.lock;
+        Ok(Locked { changes: suite.stored.map(|stored| stored.changes(&lock)), lock, vendored })
     }
 
     /// The cases of the suite at `path` as it is now, generated ones included. It writes nothing.
     pub fn cases(&self, path: &Path) -> Result<Cases> {
-        Ok(self.freeze(path, LockPolicy::Draft, Freshness::Remembered)?.0.cases)
+        Ok(self.freeze(path, LockPolicy::Draft, Freshness::Remembered, Moving::NOTHING)?.0.cases)
     }
 
     pub(crate) fn load_suite(&self, path: &Path, policy: LockPolicy) -> Result<Loaded> {
         let freshness =
             if policy == LockPolicy::Draft { Freshness::Remembered } else { Freshness::Newest };
-        self.load_with(path, policy, freshness)
+        let (suite, lock) = self.freeze(path, policy, freshness, Moving::NOTHING)?;
+        self.seat(suite, lock, policy)
     }
 
-    fn load_with(&self, path: &Path, policy: LockPolicy, freshness: Freshness) -> Result<Loaded> {
-        let (mut suite, lock) = self.freeze(path, policy, freshness)?;
-        for_each_grader(&mut suite, |code, _| self.fetch_wheels(code))?;
-        let Suite { folder, manifest, lock: stored, cases, code, blobs, .. } = suite;
+    /// Loads the graders of a suite that has been frozen as `lock`.
+    pub(crate) fn seat(&self, mut suite: Suite, lock: Lock, policy: LockPolicy) -> Result<Loaded> {
+        let supply = self.supply(Some(&suite.folder));
+        for_each_grader(&mut suite, |code, _| supply.fetch_wheels(code))?;
+        let downloads = suite.downloads();
+        if !downloads.is_empty() {
+            supply.note_user(&suite.folder);
+        }
+        let Suite { folder, manifest, lock: stored, cases, plugins, blobs, .. } = suite;
+        let code = plugins.iter().map(|(name, found)| (name.clone(), found.code.clone())).collect();
         let panel = self
             .panel(Ingredients { lock, cases, code, blobs: blobs.clone() }, &|keys| {
                 manifest.place(keys)
             })?;
-        Ok(Loaded { panel, folder, manifest, stored, blobs, is_draft: policy == LockPolicy::Draft })
+        for (name, found) in &plugins {
+            let checked = check_tag(found.tag.as_ref(), &panel.lock.graders[name].plugin.version);
+            checked.map_err(|error| error.at(manifest.place(&["graders", name, "use"])))?;
+        }
+        Ok(Loaded {
+            panel,
+            folder,
+            manifest,
+            stored,
+            blobs,
+            downloads,
+            is_draft: policy == LockPolicy::Draft,
+        })
     }
 
     /// Reads a suite and runs its generators. A plugin that was swapped is not even compiled.
@@ -81,8 +116,11 @@ impl Gradebox {
         path: &Path,
         policy: LockPolicy,
         freshness: Freshness,
+        moving: Moving<'_>,
     ) -> Result<(Suite, Lock)> {
-        let mut suite = Suite::read(path)?;
+        let folder = Suite::find(path)?;
+        let supply = self.supply(Some(&folder));
+        let mut suite = Suite::read(folder, &supply, moving)?;
         let here = Place::file(suite.folder.join(LOCK_FILE));
         if suite.lock.is_none() && policy == LockPolicy::Require {
             return Err(Error::new("the suite has no lock")
@@ -92,7 +130,7 @@ impl Gradebox {
         let may_change = policy == LockPolicy::Draft || suite.lock.is_none();
         if may_change {
             for_each_grader(&mut suite, |code, source| {
-                self.resolve_wheels(code, source, freshness)
+                supply.resolve_wheels(code, source, freshness)
             })?;
         } else if let Some(stored) = suite.lock.as_ref().filter(|_| !suite.generators.is_empty()) {
             refuse(&stored.generator_changes(&Lock::new(&suite)))
@@ -102,10 +140,10 @@ impl Gradebox {
         let (mut descriptions, mut warnings) = (Vec::new(), Vec::new());
         for number in 0..suite.generators.len() {
             let place = suite.generator_place(number, &["generator"]);
-            let (generator, code) = &mut suite.generators[number];
-            let wheels = self
+            let (generator, Found { code, .. }) = &mut suite.generators[number];
+            let wheels = supply
                 .resolve_wheels(code, &generator.source.to_string(), freshness)
-                .and_then(|()| self.fetch_wheels(code));
+                .and_then(|()| supply.fetch_wheels(code));
             wheels.map_err(|error| error.at(place))?;
             let (description, warning) = self.generate(&mut suite, number)?;
             descriptions.push(description);
@@ -131,6 +169,19 @@ impl Gradebox {
 }
 
 impl Loaded {
+    /// Gives how many files are vendored. At every moment the suite has those that its lock names.
+    pub(crate) fn write_lock(&self, vendor: bool) -> Result<usize> {
+        let is_vendored = vendor || self.folder.has(VENDOR_FOLDER);
+        if is_vendored {
+            self.folder.vendor(&self.downloads)?;
+        }
+        if self.stored.as_ref() != Some(&self.panel.lock) {
+            self.panel.lock.write(&self.folder)?;
+        }
+        self.folder.prune_vendored(&self.downloads)?;
+        Ok(if is_vendored { self.downloads.len() } else { 0 })
+    }
+
     pub(crate) fn write_missing_lock(&self) -> Result<()> {
         if self.stored.is_some() || self.is_draft {
             return Ok(());
@@ -143,8 +194,8 @@ impl Loaded {
 }
 
 fn for_each_grader(suite: &mut Suite, step: impl Fn(&mut Code, &str) -> Result<()>) -> Result<()> {
-    suite.code.iter_mut().try_for_each(|(name, code)| {
-        step(code, &suite.manifest.graders[name].0.to_string()).map_err(|error| {
+    suite.plugins.iter_mut().try_for_each(|(name, found)| {
+        step(&mut found.code, &suite.manifest.graders[name].source.to_string()).map_err(|error| {
             error
                 .within(format_args!("grader `{name}`"))
                 .at(suite.manifest.place(&["graders", name, "use"]))

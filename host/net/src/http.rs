@@ -10,10 +10,25 @@ use url::{Host, Url};
 pub(crate) const USER_AGENT: &str = concat!("gradebox/", env!("CARGO_PKG_VERSION"));
 pub(crate) const CONNECT_TIME: Duration = Duration::from_secs(30);
 
+/// The most that one file may take to come or go.
+pub const DOWNLOAD_TIME: Duration = Duration::from_secs(300);
+
+/// Up to `limit` bytes from `address`. Once there is TLS, no redirect can drop it.
+pub fn download(address: &Url, limit: u64) -> Result<Vec<u8>, String> {
+    let client = client(address).https_only(address.scheme() == "https").build().map_err(cause)?;
+    let response = client
+        .get(address.clone())
+        .timeout(DOWNLOAD_TIME)
+        .send()
+        .and_then(Response::error_for_status);
+    body(response.map_err(cause)?, limit)
+}
+
 /// A client for `address`. It uses the environment's proxy, unless that is on this machine.
 pub fn client(address: &Url) -> ClientBuilder {
     choose_cryptography();
-    let builder = Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIME);
+    let builder =
+        Client::builder().user_agent(USER_AGENT).connect_timeout(CONNECT_TIME).referer(false);
     if is_loopback(address) { builder.no_proxy() } else { builder }
 }
 
@@ -35,7 +50,10 @@ pub fn is_loopback(address: &Url) -> bool {
 
 /// The whole body, unless it is longer than `limit` bytes.
 pub fn body(response: Response, limit: u64) -> Result<Vec<u8>, String> {
-    let too_long = || format!("the reply is longer than the limit of {} MiB", limit >> 20);
+    let too_long = || match limit % (1 << 20) {
+        0 => format!("the reply is longer than the limit of {} MiB", limit >> 20),
+        _ => format!("the reply is longer than the {limit} bytes that were expected"),
+    };
     if response.content_length().is_some_and(|length| length > limit) {
         return Err(too_long());
     }

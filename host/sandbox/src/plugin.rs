@@ -187,6 +187,21 @@ impl Plugin {
         callable.map(|(name, _)| name.to_owned()).collect()
     }
 
+    /// The interfaces that it has. A core module has none.
+    pub fn exports(&self) -> Vec<String> {
+        let (Body::Contract(Contract { linked, .. })
+        | Body::Program(Program::Component(linked, _))) = &self.body
+        else {
+            return Vec::new();
+        };
+        let shape = linked.component().component_type();
+        shape
+            .exports(linked.engine())
+            .map(|(name, _)| name.to_owned())
+            .filter(|name| name.contains(':'))
+            .collect()
+    }
+
     /// The most that it can ask for, whatever it says of itself.
     pub fn reach(&self) -> BTreeSet<Capability> {
         let imports = self.imports();

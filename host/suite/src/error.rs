@@ -49,7 +49,11 @@ impl Place {
     pub fn offset(file: &Path, text: &str, offset: usize) -> Self {
         let before = &text[..text.floor_char_boundary(offset)];
         let start = before.rfind('\n').map_or(0, |end| end + 1);
-        Self::line(file, before.matches('\n').count() + 1).quoting(&text[start..])
+        let (place, line) = (
+            Self::line(file, before.matches('\n').count() + 1),
+            text[start..].lines().next().unwrap_or_default(),
+        );
+        if may_hold_a_secret(line) { place } else { place.quoting(line) }
     }
 
     /// Shows the start of `text`.
@@ -57,6 +61,13 @@ impl Place {
         let line = text.lines().next().unwrap_or_default().trim();
         Self { excerpt: Some(shorten(line)).filter(|line| !line.is_empty()), ..self }
     }
+}
+
+/// Whether `line` has an address with a password or a query.
+fn may_hold_a_secret(line: &str) -> bool {
+    line.split("://").skip(1).any(|rest| {
+        rest.contains('?') || rest.split('/').next().is_some_and(|host| host.contains('@'))
+    })
 }
 
 /// Cuts text that a message quotes to a length that can be read.

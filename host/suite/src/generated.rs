@@ -41,6 +41,8 @@ pub struct Generator {
     pub source: Source,
     /// How it is used.
     pub recipe: Recipe,
+    /// Its limits if the plugin turns out to be a script, which has other defaults.
+    pub(crate) script_limits: Limits,
     /// Its place among the `[[cases]]`.
     pub(crate) table: usize,
     /// The place of the earlier table whose cases it makes variants of.

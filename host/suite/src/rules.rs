@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::source::{pin_of, released_runtime};
+use crate::code::{pin_of, released_runtime};
 use crate::{
     Api, Case, Error, Json, Language, ModelSettings, Patterns, PluginPin, Release, Result,
 };

@@ -1,16 +1,13 @@
 //! Where a plugin comes from: what `use` says.
 
-use std::borrow::Cow;
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
-use std::sync::Arc;
 
-use gradebox_released::Release;
 use semver::{Version, VersionReq};
 
-use crate::{
-    Blobs, Digest, Error, Folder, Language, LockedPlugin, PluginPin, Result, Script, ScriptPin,
-};
+use crate::{Code, Error, Folder, Language, LockedPlugin, PackagePin, PluginPin, Remote, Result};
+use crate::{Script, ScriptPin, Supplier, standard_plugins};
 
 /// A plugin, as a suite asks for it.
 #[derive(Clone, Debug)]
@@ -22,28 +19,27 @@ pub struct Source {
 #[derive(Clone, Debug)]
 enum Kind {
     Standard { name: String, versions: VersionReq },
+    Remote(Remote),
     File,
 }
 
-/// A plugin's bytes.
-#[derive(Clone, Debug)]
-pub enum Code {
-    /// They ship with gradebox.
-    Released(&'static Release),
-    /// They were read from a file.
-    Component {
-        /// Of `bytes`.
-        digest: Digest,
-        /// The file's content.
-        bytes: Arc<[u8]>,
-    },
-    /// A runtime loads them.
-    Script(Box<Script>),
+/// What a lock has for a plugin.
+#[derive(Clone, Copy, Debug)]
+pub struct Held<'a> {
+    source: &'a str,
+    plugin: &'a PluginPin,
+    script: Option<&'a ScriptPin>,
+    /// Whether it is to stay as it is, while it fits.
+    is_kept: bool,
 }
 
-/// Every standard plugin, sorted by name and then version.
-pub fn standard_plugins() -> &'static [Release] {
-    gradebox_released::all()
+/// A plugin that has been found.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// Its bytes.
+    pub code: Code,
+    /// The version that a registry gives it, which must be its own.
+    pub tag: Option<Version>,
 }
 
 impl FromStr for Source {
@@ -51,17 +47,10 @@ impl FromStr for Source {
 
     fn from_str(text: &str) -> Result<Self> {
         let kind = if text.contains("://") {
-            return Err(Error::new("this version of gradebox cannot fetch a plugin")
-                .help("put its file in the suite's folder, and give its path"));
+            Kind::Remote(Remote::parse(text)?)
         } else if text.starts_with("std/") {
-            let (name, versions) = text.split_once('@').unwrap_or((text, "*"));
-            let exact = if Version::parse(versions).is_ok() { "=" } else { "" };
-            let versions = format!("{exact}{versions}").parse().map_err(|_| {
-                Error::new(format!("`{versions}` is not a version")).help(format!(
-                    "write `{name}@1` for any 1.x, or `{name}@1.0.0` for just that one"
-                ))
-            })?;
-            Kind::Standard { name: name.to_owned(), versions }
+            let (name, range) = text.split_once('@').unwrap_or((text, "*"));
+            Kind::Standard { name: name.to_owned(), versions: versions(name, range)? }
         } else if text.split('@').next().is_some_and(|name| name.contains('.'))
             || text.contains('/')
         {
@@ -71,8 +60,30 @@ impl FromStr for Source {
             let message = format!("unknown plugin `{text}`");
             return Err(Error { message, ..unknown_standard(&format!("std/{name}")) });
         };
-        Ok(Self { text: text.to_owned(), kind })
+        let text = match &kind {
+            Kind::Remote(download @ Remote::Download { .. }) => download.to_string(),
+            _ => text.to_owned(),
+        };
+        Ok(Self { text, kind })
     }
+}
+
+/// As after the `@` of `cargo install`, a whole version means just that one.
+pub(crate) fn versions(name: &str, range: &str) -> Result<VersionReq> {
+    let exact = if Version::parse(range).is_ok() { "=" } else { "" };
+    format!("{exact}{range}").parse().map_err(|_| {
+        Error::new(format!("`{range}` is not a version"))
+            .help(format!("write `{name}@1` for any 1.x, or `{name}@1.0.0` for just that one"))
+    })
+}
+
+/// What the plugin that `source` names goes by, if it has no name of its own.
+pub fn short_name(source: &str) -> &str {
+    let last = source.rsplit('/').next().unwrap_or_default();
+    if source.starts_with("oci://") || source.starts_with("std/") {
+        return last.split(['@', ':']).next().unwrap_or_default();
+    }
+    Path::new(last).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
 }
 
 impl Source {
@@ -81,31 +92,46 @@ impl Source {
         matches!(self.kind, Kind::File).then_some(&self.text)
     }
 
-    /// What it is written in, if it is a script.
-    pub fn language(&self) -> Option<Language> {
-        Language::of(self.path()?)
+    /// Where it is published, if it has to be fetched.
+    pub fn remote(&self) -> Option<&Remote> {
+        let Kind::Remote(remote) = &self.kind else { return None };
+        Some(remote)
     }
 
-    /// Finds the plugin. What is already `locked` is kept while it fits, so that a new gradebox
-    /// moves no suite by itself.
-    pub fn resolve<T>(&self, folder: &Folder, locked: Option<&LockedPlugin<T>>) -> Result<Code> {
-        let (name, versions) = match (&self.kind, self.language()) {
-            (Kind::Standard { name, versions }, _) => (name, versions),
-            (Kind::File, None) => return Ok(Code::from_bytes(folder.read(&self.text)?.into())),
-            (Kind::File, Some(language)) => {
-                let locked = locked.and_then(|locked| locked.script.as_ref());
-                return Ok(Code::Script(Box::new(Script::read(
-                    folder, &self.text, language, locked,
-                )?)));
+    /// Finds the plugin. What is `held` is kept while it fits, so that neither a new gradebox nor a
+    /// new version in a registry moves a suite by itself.
+    pub fn resolve(
+        &self,
+        folder: &Folder,
+        held: Option<Held<'_>>,
+        supplier: &dyn Supplier,
+    ) -> Result<Found> {
+        let kept = held.filter(|held| held.is_kept);
+        let kept_script = kept.and_then(|held| held.script);
+        let code = match (&self.kind, Language::of(&self.text)) {
+            (Kind::Standard { name, versions }, _) => {
+                self.standard(name, versions, kept.map(|held| held.plugin))?
             }
+            (Kind::File, None) => Code::from_bytes(folder.read(&self.text)?.into()),
+            (Kind::File, Some(language)) => {
+                Code::Script(Box::new(Script::read(folder, &self.text, language, kept_script)?))
+            }
+            (Kind::Remote(remote), _) => return self.fetch(remote, held, supplier),
         };
-        let locked = locked.map(|locked| &locked.plugin);
-        if let Some(pin) = locked.filter(|pin| pin.name == *name && versions.matches(&pin.version))
-        {
+        Ok(Found { code, tag: None })
+    }
+
+    fn standard(
+        &self,
+        name: &str,
+        versions: &VersionReq,
+        kept: Option<&PluginPin>,
+    ) -> Result<Code> {
+        if let Some(pin) = kept.filter(|pin| pin.name == name && versions.matches(&pin.version)) {
             return Code::released(pin);
         }
         let named: Vec<_> =
-            standard_plugins().iter().filter(|release| release.name == *name).collect();
+            standard_plugins().iter().filter(|release| release.name == name).collect();
         if named.is_empty() {
             return Err(unknown_standard(name));
         }
@@ -116,6 +142,76 @@ impl Source {
                 .help(format!("use version {}, or upgrade gradebox", known.join(" or ")))
         })
     }
+
+    fn fetch(
+        &self,
+        remote: &Remote,
+        held: Option<Held<'_>>,
+        supplier: &dyn Supplier,
+    ) -> Result<Found> {
+        let package = match remote {
+            Remote::Download { digest, .. } => {
+                let language = Language::of(&self.text);
+                supplier.pinned(
+                    remote,
+                    &PackagePin {
+                        version: None,
+                        main: *digest,
+                        language,
+                        modules: Default::default(),
+                    },
+                )
+            }
+            Remote::Registry { repository, versions } => {
+                match held.filter(|held| held.is_from(remote)) {
+                    Some(held) if held.is_kept && versions.matches(&held.plugin.version) => {
+                        supplier.pinned(remote, &held.pin())
+                    }
+                    before => supplier.newest(repository, versions, before.map(Held::pin).as_ref()),
+                }
+            }
+        }?;
+        let code = match package.language {
+            None => Code::from_bytes(package.main.clone()),
+            Some(language) => {
+                let kept = held.filter(|held| held.is_kept).and_then(|held| held.script);
+                Code::Script(Box::new(Script::unpack(&package, &self.text, language, kept)?))
+            }
+        };
+        Ok(Found { code, tag: package.version })
+    }
+}
+
+impl<T> LockedPlugin<T> {
+    /// Its pins, to be kept while they fit, or else to be moved.
+    pub fn held(&self, is_kept: bool) -> Held<'_> {
+        Held { source: &self.source, plugin: &self.plugin, script: self.script.as_ref(), is_kept }
+    }
+
+    /// The very plugin that is pinned, if it can still be had.
+    pub fn found(&self, folder: &Folder, supplier: &dyn Supplier) -> Option<Code> {
+        // The lock keeps a download's digest apart from its address.
+        let digest =
+            self.source.starts_with("http").then(|| format!("#sha256={}", self.plugin.digest));
+        let source: Source = (self.source.clone() + &digest.unwrap_or_default()).parse().ok()?;
+        let found = source.resolve(folder, Some(self.held(true)), supplier).ok()?;
+        Some(found.code).filter(|code| code.digest() == self.plugin.digest)
+    }
+}
+
+impl Held<'_> {
+    fn is_from(&self, remote: &Remote) -> bool {
+        Remote::parse(self.source).is_ok_and(|own| own.to_string() == remote.to_string())
+    }
+
+    fn pin(self) -> PackagePin {
+        PackagePin {
+            version: Some(self.plugin.version.clone()),
+            main: self.plugin.digest,
+            language: self.script.map(|script| script.language),
+            modules: self.script.map(|script| script.modules.clone()).unwrap_or_default(),
+        }
+    }
 }
 
 fn unknown_standard(name: &str) -> Error {
@@ -123,84 +219,6 @@ fn unknown_standard(name: &str) -> Error {
         standard_plugins().iter().map(|release| release.name.as_str()).collect();
     names.dedup();
     Error::unknown("plugin", name, names)
-}
-
-/// The standard plugin that `pin` names. Its digest is this binary's, whatever the pin says.
-pub(crate) fn released(pin: &PluginPin) -> Result<&'static Release> {
-    let is_pinned = |release: &&Release| release.name == pin.name && release.version == pin.version;
-    standard_plugins().iter().find(is_pinned).ok_or_else(|| {
-        Error::new(format!("the lock asks for `{pin}`, which this gradebox does not have"))
-            .help("upgrade gradebox")
-    })
-}
-
-/// The runtime that `pin` names, if gradebox released it with that very digest.
-pub(crate) fn released_runtime(pin: &PluginPin) -> Result<&'static Release> {
-    Some(released(pin)?)
-        .filter(|release| release.is_runtime() && pin_of(release) == *pin)
-        .ok_or_else(|| {
-            Error::new(format!("`{pin}` is pinned to a runtime that gradebox did not release"))
-        })
-}
-
-pub(crate) fn pin_of(release: &Release) -> PluginPin {
-    let digest = release.digest.parse().expect("a test checks the index");
-    PluginPin { name: release.name.clone(), version: release.version.clone(), digest }
-}
-
-impl Code {
-    /// The content of a `.wasm` file, which may be a copy of a released one.
-    pub fn from_bytes(bytes: Arc<[u8]>) -> Self {
-        let digest = Digest::of(&bytes);
-        let released = standard_plugins().iter().find(|release| pin_of(release).digest == digest);
-        released.map_or(Self::Component { digest, bytes }, Self::Released)
-    }
-
-    /// The standard plugin that `pin` names. Its digest is this binary's, whatever the pin says.
-    pub fn released(pin: &PluginPin) -> Result<Self> {
-        released(pin).map(Self::Released)
-    }
-
-    /// Of its own file.
-    pub fn digest(&self) -> Digest {
-        self.pin().digest
-    }
-
-    /// What is known of it without running it.
-    pub fn pin(&self) -> PluginPin {
-        let digest = match self {
-            Self::Released(release) => return pin_of(release),
-            Self::Component { digest, .. } => *digest,
-            Self::Script(script) => script.digest,
-        };
-        PluginPin { name: String::new(), version: Version::new(0, 0, 0), digest }
-    }
-
-    /// All else that is pinned, if it is a script.
-    pub fn script(&self) -> Option<&ScriptPin> {
-        match self {
-            Self::Script(script) => Some(&script.pin),
-            Self::Released(_) | Self::Component { .. } => None,
-        }
-    }
-
-    /// What a run folder must keep of it. Every gradebox has the released ones.
-    pub fn blobs(&self) -> Blobs {
-        match self {
-            Self::Released(_) => Blobs::new(),
-            Self::Component { digest, bytes } => [(*digest, Arc::clone(bytes))].into(),
-            Self::Script(script) => script.blobs.clone(),
-        }
-    }
-
-    /// Its WebAssembly, which for a script is the runtime's. A released one is decompressed.
-    pub fn component(&self) -> Cow<'_, [u8]> {
-        match self {
-            Self::Released(release) => Cow::Owned(release.component()),
-            Self::Component { bytes, .. } => Cow::Borrowed(bytes),
-            Self::Script(script) => Cow::Owned(script.runtime.component()),
-        }
-    }
 }
 
 impl fmt::Display for Source {

@@ -6,6 +6,7 @@ use crate::folder::too_large;
 use crate::manifest::{CaseFile, CaseSet};
 use crate::snapshot::Room;
 use crate::{Blobs, Case, Cases, Code, Error, Folder, Lock, Manifest, Patterns, Pin, Pins, Place};
+use crate::{Found, Grader, Supplier, VENDOR_FOLDER};
 use crate::{Generator, LOCK_FILE, MANIFEST_FILE, Result, Rows, Rules};
 
 /// Where a suite's runs go by default.
@@ -15,7 +16,8 @@ pub const RUNS_FOLDER: &str = "runs";
 pub const CALIBRATIONS_FOLDER: &str = "calibrations";
 
 /// No grant reaches these: they change as the suite is used, so no lock of them could stay current.
-const NEVER_GRANTED: [&str; 4] = [RUNS_FOLDER, CALIBRATIONS_FOLDER, LOCK_FILE, ".git"];
+const NEVER_GRANTED: [&str; 5] =
+    [RUNS_FOLDER, VENDOR_FOLDER, CALIBRATIONS_FOLDER, LOCK_FILE, ".git"];
 
 /// A suite's folder as it is now, read once. What is graded is what was hashed.
 #[derive(Debug)]
@@ -29,15 +31,33 @@ pub struct Suite {
     /// Those of its files, and then those that its generators have made so far.
     pub cases: Cases,
     /// Each grader's plugin.
-    pub code: BTreeMap<String, Code>,
+    pub plugins: BTreeMap<String, Found>,
     /// Each generator with its plugin, in the order in which they are to run.
-    pub generators: Vec<(Generator, Code)>,
+    pub generators: Vec<(Generator, Found)>,
     /// Where among the cases those of each `[[cases]]` are.
     pub(crate) tables: Vec<Range<usize>>,
     /// The files that some plugin is granted.
     pub files: Pins,
     /// The content of those files, and of those that cases name.
     pub blobs: Blobs,
+}
+
+/// The plugins whose pins are to be moved to the newest that fits.
+#[derive(Clone, Copy, Debug)]
+pub enum Moving<'a> {
+    /// Every one.
+    All,
+    /// The graders and generators with these names.
+    Named(&'a [String]),
+}
+
+impl Moving<'_> {
+    /// None of them.
+    pub const NOTHING: Self = Self::Named(&[]);
+
+    fn keeps(self, name: &str) -> bool {
+        matches!(self, Self::Named(names) if names.iter().all(|moved| moved != name))
+    }
 }
 
 impl Suite {
@@ -54,20 +74,13 @@ impl Suite {
         )
     }
 
-    /// Reads the suite at `path`, which is its folder or its manifest.
-    pub fn read(path: &Path) -> Result<Self> {
-        let folder = Self::find(path)?;
-        let mut manifest = Manifest::read(&folder)?;
+    /// Reads the suite in `folder`. `supplier` gets the plugins that are somewhere else.
+    pub fn read(folder: Folder, supplier: &dyn Supplier, moving: Moving<'_>) -> Result<Self> {
+        let manifest = Manifest::read(&folder)?;
         let lock = folder.has(LOCK_FILE).then(|| Lock::read(&folder)).transpose()?;
-        for (name, (_, rules)) in &mut manifest.graders {
-            let locked =
-                lock.as_ref().and_then(|lock| lock.graders.get(name)?.rules.grant.exec.as_ref());
-            if let Some((exec, locked)) = rules.grant.exec.as_mut().zip(locked) {
-                exec.runtime = Code::released(&locked.runtime)?.pin();
-            }
-        }
+        manifest.check_names(moving)?;
         let mut suite = Self {
-            code: BTreeMap::new(),
+            plugins: BTreeMap::new(),
             generators: Vec::new(),
             tables: Vec::new(),
             cases: Cases::default(),
@@ -81,24 +94,25 @@ impl Suite {
             let start = suite.cases.len();
             match set {
                 CaseSet::File(file) => suite.read_cases(table, &file)?,
-                CaseSet::Generated(generator) => suite.find_generator(*generator)?,
+                CaseSet::Generated(generator) => {
+                    suite.find_generator(*generator, supplier, moving)?
+                }
             }
             suite.tables.push(start..suite.cases.len());
         }
-        let granted = suite.manifest.graders.values().map(|(_, rules)| &rules.grant.files);
+        let granted = suite.manifest.graders.values().map(|grader| &grader.rules.grant.files);
         let granted =
             granted.chain(suite.generators.iter().map(|(generator, _)| &generator.recipe.files));
         suite.files = suite
             .folder
             .granted(&Patterns::union(granted).map_err(Error::new)?, &mut suite.blobs)?;
-        for (name, (source, _)) in &suite.manifest.graders {
-            let code = source.resolve(
-                &suite.folder,
-                suite.lock.as_ref().and_then(|lock| lock.graders.get(name)),
+        for name in Vec::from_iter(suite.manifest.graders.keys().cloned()) {
+            let found = suite.find_grader(&name, supplier, moving.keeps(&name));
+            suite.plugins.insert(
+                name.clone(),
+                found
+                    .map_err(|error| error.at(suite.manifest.place(&["graders", &name, "use"])))?,
             );
-            let code =
-                code.map_err(|error| error.at(suite.manifest.place(&["graders", name, "use"])))?;
-            suite.code.insert(name.clone(), code);
         }
         Ok(suite)
     }
@@ -121,19 +135,81 @@ impl Suite {
         Ok(())
     }
 
-    fn find_generator(&mut self, generator: Generator) -> Result<()> {
-        let here = || self.manifest.place(&["cases", &generator.table.to_string(), "generator"]);
-        let locked = self.lock.as_ref().and_then(|lock| lock.generators.get(&generator.name));
-        let code =
-            generator.source.resolve(&self.folder, locked).map_err(|error| error.at(here()))?;
-        self.generators.push((generator, code));
+    fn find_grader(&mut self, name: &str, supplier: &dyn Supplier, is_kept: bool) -> Result<Found> {
+        let grader = self.manifest.graders.get_mut(name).expect("it is one of the manifest's");
+        let locked = self.lock.as_ref().and_then(|lock| {
+            // One that was renamed keeps its pin.
+            lock.graders.get(name).or_else(|| {
+                lock.graders.values().find(|locked| locked.source == grader.source.to_string())
+            })
+        });
+        let locked_exec =
+            locked.and_then(|locked| locked.rules.grant.exec.as_ref()).filter(|_| is_kept);
+        if let Some((exec, locked)) = grader.rules.grant.exec.as_mut().zip(locked_exec) {
+            exec.runtime = Code::released(&locked.runtime)?.pin();
+        }
+        let found = grader.source.resolve(
+            &self.folder,
+            locked.map(|locked| locked.held(is_kept)),
+            supplier,
+        )?;
+        if found.code.script().is_some() {
+            grader.rules.limits = grader.script_limits;
+        }
+        Ok(found)
+    }
+
+    fn find_generator(
+        &mut self,
+        mut generator: Generator,
+        supplier: &dyn Supplier,
+        moving: Moving<'_>,
+    ) -> Result<()> {
+        let here = self.manifest.place(&["cases", &generator.table.to_string(), "generator"]);
+        let locked = self.lock.as_ref().and_then(|lock| {
+            lock.generators.get(&generator.name).or_else(|| {
+                lock.generators
+                    .values()
+                    .find(|locked| locked.source == generator.source.to_string())
+            })
+        });
+        let held = locked.map(|locked| locked.held(moving.keeps(&generator.name)));
+        let found = generator
+            .source
+            .resolve(&self.folder, held, supplier)
+            .map_err(|error| error.at(here))?;
+        if found.code.script().is_some() {
+            generator.recipe.limits = generator.script_limits;
+        }
+        self.generators.push((generator, found));
         Ok(())
+    }
+
+    /// All that had to be downloaded: published plugins, and the wheels that have been fetched.
+    pub fn downloads(&self) -> Blobs {
+        let graders =
+            self.plugins.iter().map(|(name, found)| (&self.manifest.graders[name].source, found));
+        let mut blobs = Blobs::new();
+        for (source, Found { code, .. }) in graders
+            .chain(self.generators.iter().map(|(generator, found)| (&generator.source, found)))
+        {
+            let is_wheel = |digest: &_| {
+                code.script()
+                    .is_some_and(|script| script.wheels.values().any(|wheel| wheel == digest))
+            };
+            blobs.extend(
+                code.blobs()
+                    .into_iter()
+                    .filter(|(digest, _)| source.remote().is_some() || is_wheel(digest)),
+            );
+        }
+        blobs
     }
 
     /// What is allowed, but probably not meant.
     pub fn warnings(&self) -> Vec<Error> {
         let mut warnings = Vec::new();
-        for (name, (_, rules)) in &self.manifest.graders {
+        for (name, Grader { rules, .. }) in &self.manifest.graders {
             let place = |key| self.manifest.place(&["graders", name, key]);
             if !self.cases.iter().any(|case| rules.applies_to(case)) {
                 warnings
@@ -157,7 +233,7 @@ impl Suite {
             self.manifest
                 .graders
                 .values()
-                .any(|(_, rules)| rules.required && rules.applies_to(case))
+                .any(|Grader { rules, .. }| rules.required && rules.applies_to(case))
         };
         if let Some(first) = self.cases.iter().position(|case| !is_decided(case)) {
             let count = self.cases.iter().filter(|case| !is_decided(case)).count();

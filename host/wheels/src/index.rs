@@ -1,7 +1,6 @@
 //! A client for a simple repository (PEP 503).
 
 use std::sync::{LazyLock, OnceLock};
-use std::time::Duration;
 
 use gradebox_net::http;
 use gradebox_suite::{Digest, Error, Result};
@@ -13,7 +12,6 @@ use url::Url;
 
 const MAX_PAGE: u64 = 64 << 20;
 const MAX_WHEEL: u64 = 128 << 20;
-const MAX_TIME: Duration = Duration::from_secs(300);
 
 pub(crate) struct Index {
     address: String,
@@ -63,7 +61,7 @@ impl Index {
         let client =
             self.client.get_or_init(|| http::client(&address).build().map_err(http::cause));
         let request = client.as_ref()?.get(address).header("Accept", "text/html, */*;q=0.1");
-        request.timeout(MAX_TIME).send().map_err(http::cause)
+        request.timeout(http::DOWNLOAD_TIME).send().map_err(http::cause)
     }
 }
 

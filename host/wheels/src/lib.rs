@@ -1,44 +1,49 @@
 //! Resolves the packages that a Python grader asks for to pure wheels, and keeps those.
 //!
 //! A wheel is data here. Nothing is built or run, so a package that has no pure wheel is refused.
-//! This is the only crate that uses the network.
 
 mod index;
 mod resolve;
-mod store;
+
 mod wheel;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
-use gradebox_suite::{Digest, Error, Result};
+use gradebox_suite::{Digest, Error, Hasher, Result, Store};
 
 use crate::index::{Index, Link};
-use crate::store::Store;
 
 /// A package index, and the wheels that have been fetched from it.
 pub struct Wheels {
     index: Index,
-    store: Store,
+    store: Arc<Store>,
 }
 
 impl Wheels {
     /// `index` is the address of a simple repository (PEP 503). Wheels are kept in `store`.
-    pub fn new(index: &str, store: Option<PathBuf>) -> Self {
-        Self { index: Index::new(index), store: Store::new(store) }
+    pub fn new(index: &str, store: Arc<Store>) -> Self {
+        Self { index: Index::new(index), store }
     }
 
     /// The newest wheels that meet `requirements` (PEP 508) and each other's, by file name.
     pub fn resolve(&self, requirements: &[String]) -> Result<BTreeMap<String, Digest>> {
         let wheels = resolve::resolve(self, requirements)?;
-        self.store.remember(requirements, &wheels);
+        let lines: String =
+            wheels.iter().map(|(file, digest)| format!("{digest} {file}\n")).collect();
+        self.store.write(&resolution_name(requirements), lines.as_bytes());
         Ok(wheels)
     }
 
     /// What `requirements` last resolved to on this machine.
     pub fn remembered(&self, requirements: &[String]) -> Option<BTreeMap<String, Digest>> {
-        self.store.remembered(requirements)
+        let lines = String::from_utf8(self.store.read(&resolution_name(requirements))?).ok()?;
+        let wheel = |line: &str| {
+            line.split_once(' ')
+                .and_then(|(digest, file)| Some((file.into(), digest.parse().ok()?)))
+        };
+        lines.lines().map(wheel).collect()
     }
 
     /// The content of a pinned wheel, from the store or else from the index.
@@ -71,4 +76,9 @@ impl Wheels {
         self.store.put(digest, &content);
         Ok(content)
     }
+}
+
+fn resolution_name(requirements: &[String]) -> String {
+    let digest = requirements.iter().fold(Hasher::labelled("requirements"), Hasher::field).finish();
+    format!("{}.resolved", digest.hex())
 }

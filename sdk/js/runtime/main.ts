@@ -32,6 +32,9 @@ type RawDescription = [
   needs: number[],
 ];
 
+/** A pre-release and build, as in `1.0.0-rc.1+x`. */
+const SUFFIX = /^\d+\.\d+\.\d+((?:-(?!0\d)[\da-z-]+(?:\.(?!0\d)[\da-z-]+)*)?(?:\+[\da-z-]+)?)$/i;
+
 let loading: Promise<Script> | undefined;
 let script: Script = {};
 let config = "{}";
@@ -57,12 +60,13 @@ export async function describe(role: "grade" | "generate"): Promise<RawDescripti
       `\`NEEDS\` is a list out of ${CAPABILITIES.join(", ")}, and "${name}" is not one`,
     );
   };
-  const numbers = (String(script.VERSION ?? "").match(/\d{1,9}/g) ?? []).map(Number);
+  const version = String(script.VERSION ?? "");
+  const numbers = (version.match(/\d{1,9}/g) ?? []).map(Number);
   return [
     text(script.NAME || host.entry().replace(/\.\w+$/, ""))
       .replace(/[^\w./-]+/g, "-")
       .slice(0, 128),
-    [...numbers, 0, 0, 0].slice(0, 3).join("."),
+    [...numbers, 0, 0, 0].slice(0, 3).join(".") + (SUFFIX.exec(version)?.[1] ?? ""),
     text(script.SUMMARY ?? ""),
     script.CONFIG_SCHEMA === undefined ? null : stringify(script.CONFIG_SCHEMA),
     [...(script.NEEDS ?? [])].map(need),

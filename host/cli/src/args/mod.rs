@@ -60,7 +60,12 @@ pub(crate) enum Command {
         /// The suite's folder, or its suite.toml
         #[arg(default_value = ".")]
         suite: PathBuf,
+        /// Copy every fetched plugin and wheel into the suite's folder, so that no machine needs the network
+        #[arg(long)]
+        vendor: bool,
     },
+    /// Move plugins to the newest versions that the suite allows, and show what that changes
+    Update(Update),
     /// Print a suite's cases as JSON Lines, generated ones included
     Cases {
         /// The suite's folder, or its suite.toml
@@ -84,7 +89,10 @@ pub(crate) enum Command {
     Show(Show),
     /// Test a suite's graders
     Check(Check),
-    /// Write, build, try and inspect plugins
+    /// List or prune the plugins and wheels that have been fetched
+    #[command(subcommand)]
+    Store(StoreCommand),
+    /// Write, try, inspect and share plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
     /// The child process in which a stranger's plugin is compiled
@@ -93,6 +101,36 @@ pub(crate) enum Command {
 }
 
 pub(crate) const COMPILE_COMMAND: &str = "internal-compile";
+
+#[derive(Subcommand)]
+pub(crate) enum StoreCommand {
+    /// Show each file, and the suites that use it
+    List,
+    /// Remove what is damaged, or what no suite's lock names. No run is harmed
+    Prune {
+        /// Remove everything
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Update {
+    /// Graders and generators [default: all]. One may be the suite's folder instead
+    #[arg(value_name = "NAME")]
+    pub(crate) names: Vec<String>,
+    /// The suite's folder, or its suite.toml [default: .]
+    #[arg(long)]
+    pub(crate) suite: Option<PathBuf>,
+    /// First grade this run's outputs with the new versions, and print what flips
+    #[arg(long, value_name = "RUN")]
+    pub(crate) against: Option<PathBuf>,
+    /// Leave the lock alone
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    #[command(flatten)]
+    pub(crate) asking: Asking,
+}
 
 #[derive(clap::Args)]
 pub(crate) struct Verify {

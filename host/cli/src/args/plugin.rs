@@ -31,8 +31,23 @@ pub(crate) enum PluginCommand {
     List,
     /// Show a plugin's version, digest, capabilities and settings
     Inspect {
-        /// A standard plugin, such as std/number@1, or a file
+        /// A standard plugin such as std/number@1, a file, or an address
         plugin: String,
+    },
+    /// Publish a plugin to an OCI registry, with its version as the tag
+    Push {
+        /// A file, a standard plugin, or another address
+        plugin: String,
+        /// oci://HOST/NAME
+        address: String,
+    },
+    /// Fetch a published plugin, and show what it is
+    Pull {
+        /// oci://HOST/NAME@VERSION, or https://...#sha256=DIGEST
+        address: String,
+        /// Also write its files into this folder, or its own file under this name
+        #[arg(long, short, value_name = "PATH")]
+        out: Option<PathBuf>,
     },
 }
 

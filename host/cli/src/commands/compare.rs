@@ -51,12 +51,7 @@ fn print(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
         .as_ref()
         .filter(|score| (score.before, score.after) != (pass_rate.before, pass_rate.after))
     {
-        let Effect { before, after, difference, interval: [low, high], .. } = score;
-        labelled(
-            "score",
-            &format!("{before:.3} → {after:.3}: {difference:+.3} ({low:+.3} to {high:+.3})"),
-            out,
-        )?;
+        labelled("score", &described_score(score), out)?;
     }
     if a.errors + b.errors > 0 {
         labelled(
@@ -218,6 +213,12 @@ pub(super) fn described(effect: &Effect) -> String {
         interval(effect),
         p_value(effect)
     )
+}
+
+pub(super) fn described_score(
+    Effect { before, after, difference, interval: [low, high], .. }: &Effect,
+) -> String {
+    format!("{before:.3} → {after:.3}: {difference:+.3} (95% interval {low:+.3} to {high:+.3})")
 }
 
 fn points(share: f64) -> String {

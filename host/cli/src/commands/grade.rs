@@ -1,4 +1,5 @@
 use std::io::{self, Write};
+use std::path::Path;
 
 use gradebox::{Flips, GradeOptions, Gradebox, Run, RunOptions, Status};
 use serde::Serialize;
@@ -49,7 +50,7 @@ fn make(
     } else {
         summary::print(&run, out)?;
         if let Some((earlier, flips)) = earlier.zip(flips) {
-            print_flips(&earlier, &flips, out)?;
+            print_flips(earlier.path(), &flips, out)?;
         }
         if has_errors {
             writeln!(
@@ -69,9 +70,9 @@ fn make(
     Ok(if has_errors { Exit::HasErrors } else { Exit::Done })
 }
 
-fn print_flips(earlier: &Run, flips: &Flips, out: &mut impl Write) -> io::Result<()> {
+pub(super) fn print_flips(earlier: &Path, flips: &Flips, out: &mut impl Write) -> io::Result<()> {
     let (flipped, shared) = (flips.flipped.len(), counted(flips.shared, "shared trial"));
-    write!(out, "\nAgainst {}: {flipped} of {shared} flipped", shell_word(earlier.path()))?;
+    write!(out, "\nAgainst {}: {flipped} of {shared} flipped", shell_word(earlier))?;
     match flips.rescored {
         0 => writeln!(out)?,
         rescored => writeln!(out, ", and {rescored} more changed in score")?,

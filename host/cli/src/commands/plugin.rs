@@ -1,13 +1,14 @@
 use std::io::{self, Write};
+use std::path::Path;
 
 use bytesize::ByteSize;
-use gradebox::{Release, standard_plugins};
+use gradebox::{PluginInfo, Release, standard_plugins};
 use serde_json::{Value, json};
 
 use super::{Exit, Outcome, print_json, start};
 use crate::args::Shared;
 use crate::table;
-use crate::terminal::{BOLD, DIM, paint, plain};
+use crate::terminal::{BOLD, DIM, paint, plain, shell_word};
 
 pub(crate) fn list(shared: &Shared, out: &mut impl Write) -> Outcome {
     if shared.json {
@@ -33,8 +34,46 @@ pub(crate) fn inspect(plugin: &str, shared: &Shared, out: &mut impl Write) -> Ou
     let info = start(shared)?.inspect(plugin)?;
     if shared.json {
         print_json(&info, out)?;
-        return Ok(Exit::Done);
+    } else {
+        print(&info, out)?;
     }
+    Ok(Exit::Done)
+}
+
+pub(crate) fn push(plugin: &str, address: &str, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let pushed = start(shared)?.push(plugin, address)?;
+    if shared.json {
+        print_json(&pushed, out)?;
+    } else {
+        let done = if pushed.is_new { "pushed" } else { "already published:" };
+        writeln!(
+            out,
+            "{done} {}\n{}  {}",
+            paint(BOLD, plain(&pushed.source)),
+            paint(DIM, "digest"),
+            pushed.info.digest
+        )?;
+    }
+    Ok(Exit::Done)
+}
+
+pub(crate) fn pull(
+    address: &str,
+    place: Option<&Path>,
+    shared: &Shared,
+    out: &mut impl Write,
+) -> Outcome {
+    let pulled = start(shared)?.pull(address, place)?;
+    if shared.json {
+        print_json(&pulled, out)?;
+    } else {
+        print(&pulled.info, out)?;
+        pulled.files.iter().try_for_each(|file| writeln!(out, "wrote {}", shell_word(file)))?;
+    }
+    Ok(Exit::Done)
+}
+
+fn print(info: &PluginInfo, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{} {}\n{}\n", paint(BOLD, &info.name), info.version, plain(&info.summary))?;
     let listed =
         |items: &[String]| if items.is_empty() { "nothing".into() } else { items.join(", ") };
@@ -56,9 +95,9 @@ pub(crate) fn inspect(plugin: &str, shared: &Shared, out: &mut impl Write) -> Ou
             writeln!(out, "{}  {}", paint(DIM, format!("{label:11}")), plain(&value))?;
         }
     }
-    let schema = info.config_schema.and_then(|schema| serde_json::from_str(schema.as_str()).ok());
-    settings(&schema.unwrap_or_default(), out)?;
-    Ok(Exit::Done)
+    let schema =
+        info.config_schema.as_ref().and_then(|schema| serde_json::from_str(schema.as_str()).ok());
+    settings(&schema.unwrap_or_default(), out)
 }
 
 /// The top-level keys of a config schema. `--json` has the whole of it.

@@ -1,7 +1,7 @@
 use std::io::Write;
 use std::path::Path;
 
-use gradebox::{Case, Json};
+use gradebox::{Case, Json, LockOptions};
 use serde_json::json;
 
 use super::{Exit, Outcome, print_json, start};
@@ -43,8 +43,10 @@ fn question(case: &Case) -> gradebox::Result<Json> {
     Ok(Json::object(&fields))
 }
 
-pub(crate) fn lock(suite: &Path, shared: &Shared, out: &mut impl Write) -> Outcome {
-    let locked = start(shared)?.lock(suite)?;
+pub(crate) fn lock(suite: &Path, vendor: bool, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let mut options = LockOptions::default();
+    options.vendor = vendor;
+    let locked = start(shared)?.lock(suite, &options)?;
     let lock = &locked.lock;
     if shared.json {
         let plugins: serde_json::Map<_, _> = lock
@@ -59,6 +61,7 @@ pub(crate) fn lock(suite: &Path, shared: &Shared, out: &mut impl Write) -> Outco
             "graders": plugins,
             "cases": lock.cases.len(),
             "files": lock.files.len(),
+            "vendored": locked.vendored,
             "changes": locked.changes.as_deref().unwrap_or_default(),
         });
         print_json(&report, out)?;
@@ -74,6 +77,7 @@ pub(crate) fn lock(suite: &Path, shared: &Shared, out: &mut impl Write) -> Outco
         (lock.graders.len(), "grader"),
         (lock.generators.len(), "generator"),
         (lock.files.len(), "granted file"),
+        (locked.vendored, "vendored file"),
     ];
     let parts: Vec<_> = parts
         .into_iter()

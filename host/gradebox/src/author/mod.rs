@@ -7,18 +7,19 @@ mod trial;
 
 use std::path::{Path, PathBuf};
 
-use gradebox_suite::{Code, Folder, Source};
+use gradebox_suite::{Folder, Found, Source};
 
 pub use self::build::build;
 pub use self::inspect::PluginInfo;
 pub use self::scaffold::{Template, new_plugin};
 pub use self::trial::{Given, Trial, Tried};
-use crate::packages::Freshness;
+use crate::supply::Freshness;
 use crate::{Error, Gradebox, Result};
 
 impl Gradebox {
-    /// The plugin that `source` names as `use` would. The user's own path may lead anywhere.
-    fn find_ambient(&self, source: &str) -> Result<Code> {
+    /// The plugin that `source` names as `use` would, and that name without any token in it. The
+    /// user's own path may lead anywhere.
+    pub(crate) fn find_ambient(&self, source: &str) -> Result<(Found, String)> {
         let (folder, inner) = match Path::new(source).canonicalize() {
             Ok(path) if path.is_file() => {
                 let name = path.file_name().unwrap_or_default().to_string_lossy();
@@ -34,10 +35,11 @@ impl Gradebox {
             }
             Err(_) => (PathBuf::new(), source.to_owned()),
         };
-        let mut code =
-            inner.parse::<Source>()?.resolve::<()>(&Folder::open_ambient(&folder)?, None)?;
-        self.resolve_wheels(&mut code, source, Freshness::Remembered)?;
-        self.fetch_wheels(&mut code)?;
-        Ok(code)
+        let (parsed, supply) = (inner.parse::<Source>()?, self.supply(None));
+        let shown = if parsed.remote().is_some() { parsed.to_string() } else { source.into() };
+        let mut found = parsed.resolve(&Folder::open_ambient(&folder)?, None, &supply)?;
+        supply.resolve_wheels(&mut found.code, &shown, Freshness::Remembered)?;
+        supply.fetch_wheels(&mut found.code)?;
+        Ok((found, shown))
     }
 }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use gradebox_sandbox::{Access, Draw, Role};
-use gradebox_suite::{Blobs, Exec, Folder, Judge, Limits, LoneSample, Patterns, Pins, Rules};
+use gradebox_suite::{
+    Blobs, Exec, Folder, Found, Judge, Limits, LoneSample, Patterns, Pins, Rules,
+};
 
 use crate::answer::Answer;
 use crate::judge::{Question, Recorded, Reply};
@@ -82,7 +84,8 @@ struct Setting {
 impl Gradebox {
     /// Runs the plugin that `source` names, as `use` would or by any path, on one sample.
     pub fn try_plugin(&self, source: &str, trial: &Trial) -> Result<Tried> {
-        let code = self.find_ambient(source)?;
+        let (Found { code, .. }, shown) = self.find_ambient(source)?;
+        let source = shown.as_str();
         let default_rules = Rules::new(Limits::default_for(code.script().is_some()));
         let Setting { sample, rules, files } = setting(source, trial, default_rules)?;
         let ready = self.load(&code, source, &rules.limits)?;

@@ -133,6 +133,11 @@ impl Table {
 }
 
 impl Comparison {
+    pub(crate) fn of(runs: [&Run; 2]) -> Result<Self> {
+        let [a, b] = Table::read_both(runs)?;
+        Self::new(runs, [&a, &b])
+    }
+
     fn new(runs: [&Run; 2], [a, b]: [&Table; 2]) -> Result<Self> {
         let (lines, families) = (b.lines_since(a), b.cases.families());
         let rate = |position: usize| {

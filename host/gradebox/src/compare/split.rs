@@ -8,11 +8,11 @@ use gradebox_suite::{Manifest, Suite};
 use serde::Serialize;
 
 use super::{Effect, Pairs, Table};
-use crate::grade::Grading;
+
 use crate::judge::Judges;
 use crate::outputs::Outputs;
-use crate::run::{Plan, RunWriter};
-use crate::{Error, Gradebox, JudgeOptions, Result, Run};
+use crate::run::Plan;
+use crate::{Gradebox, JudgeOptions, Result, Run};
 
 /// How to grade the first run's outputs again.
 #[derive(Clone, Debug, Default)]
@@ -43,8 +43,6 @@ impl Gradebox {
         [a, b]: [&Table; 2],
         regrade: &Regrade,
     ) -> Result<Option<Split>> {
-        let scratch = tempfile::tempdir()
-            .map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?;
         let panel = self.rebuild(runs[1], b.lock.clone())?;
         let (source, rows) = Outputs::open(runs[0].path(), b.lock.workspace_patterns()?)?;
         let source = source.only(b.cases.iter().filter(|case| a.line_for(case).is_some()));
@@ -63,17 +61,14 @@ impl Gradebox {
 
         let mut plan = Plan::new(&b.lock, source.origin());
         (plan.draft, plan.target) = (runs[1].record.draft, runs[0].record.target.clone());
-        let writer = RunWriter::create(regrade.out.as_deref(), scratch.path(), plan, &panel)?;
-        let regraded = writer.complete(|| {
-            let grading =
-                Grading { panel: &panel, judges: &judges.recording_in(&writer)?, writer: &writer };
-            self.grade_rows(&grading, &source, rows, true)
-        });
-        let regraded = regraded.map_err(|mut error| {
-            error.notes.retain(|note| !note.contains("--resume"));
-            error
-        });
-        let between = Table::read(&regraded?, &b.lock)?;
+        let between = self.with_regraded(
+            &panel,
+            judges,
+            plan,
+            (source, rows),
+            regrade.out.as_deref(),
+            |regraded| Table::read(regraded, &b.lock),
+        )?;
 
         let rates = |position: usize| {
             let case = &b.cases[position];

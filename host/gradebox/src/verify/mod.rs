@@ -5,14 +5,14 @@ mod result;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Script};
+use gradebox_suite::{Code, LOCK_FILE, LockedGrader, Moving, Script};
 use serde_json::Value;
 
 use crate::judge::Recorded;
 use crate::locking::describe;
-use crate::packages::Freshness;
 use crate::panel::{Ingredients, Panel};
 use crate::run::{CASES_FILE, RECORD_FILE, RESULTS_FILE};
+use crate::supply::Freshness;
 use crate::tally::{Tally, Totals};
 use crate::{
     Digest, Error, Event, Gradebox, Lock, LockPolicy, Place, Result, Run, RunRecord, pipeline,
@@ -68,7 +68,8 @@ impl Gradebox {
     /// Verifies the run at `path`, offline. An error means that it could not be judged at all.
     pub fn verify(&self, path: &Path, anchors: &Anchors) -> Result<Verification> {
         let folder = Run::find(path)?;
-        let freeze = |suite| self.freeze(suite, LockPolicy::Draft, Freshness::Remembered);
+        let freeze =
+            |suite| self.freeze(suite, LockPolicy::Draft, Freshness::Remembered, Moving::NOTHING);
         let trusted = anchors.suite.as_deref().map(freeze).transpose()?.map(|(_, lock)| lock);
         let mut found = Verification { path: folder.path().into(), ..Verification::default() };
         match RunRecord::read(&folder)? {

@@ -96,7 +96,11 @@ fn plugin_details<T: Serialize>(old: &LockedPlugin<T>, new: &LockedPlugin<T>) ->
     let mut details = Vec::new();
     if old.plugin.digest != new.plugin.digest {
         let describe = |locked: &LockedPlugin<T>| match &locked.plugin {
-            pin if pin.is_standard() => format!("{pin} {}", pin.digest.short()),
+            pin if pin.is_standard()
+                || (locked.source.starts_with("oci://") && !pin.name.is_empty()) =>
+            {
+                format!("{pin} {}", pin.digest.short())
+            }
             pin => pin.digest.short(),
         };
         details.push(format!("{}: {} → {}", new.source, describe(old), describe(new)));

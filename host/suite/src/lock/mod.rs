@@ -87,11 +87,17 @@ impl Lock {
     /// Freezes `suite` as the successor of its lock. Only running a stranger's plugin tells its name
     /// and version, so those are left for the caller to fill in.
     pub fn new(suite: &Suite) -> Self {
-        let graders = suite.manifest.graders.iter().map(|(name, (source, rules))| {
-            (name.clone(), LockedPlugin::new(source, &suite.code[name], rules))
+        let graders = suite.manifest.graders.iter().map(|(name, grader)| {
+            (
+                name.clone(),
+                LockedPlugin::new(&grader.source, &suite.plugins[name].code, &grader.rules),
+            )
         });
-        let generators = suite.generators.iter().map(|(generator, code)| {
-            (generator.name.clone(), LockedPlugin::new(&generator.source, code, &generator.recipe))
+        let generators = suite.generators.iter().map(|(generator, found)| {
+            (
+                generator.name.clone(),
+                LockedPlugin::new(&generator.source, &found.code, &generator.recipe),
+            )
         });
         let mut lock = Self {
             format: FORMAT,
@@ -145,6 +151,12 @@ impl Lock {
             .map_err(Error::new)
     }
 
+    /// What has to be downloaded for it, with a name for each.
+    pub fn downloads(&self) -> BTreeMap<Digest, String> {
+        let graders = self.graders.values().flat_map(LockedPlugin::downloads);
+        graders.chain(self.generators.values().flat_map(LockedPlugin::downloads)).collect()
+    }
+
     /// The judge of each grader that has one.
     pub fn judges(&self) -> impl Iterator<Item = &Judge> {
         self.graders.values().filter_map(|grader| grader.rules.grant.judge.as_ref())
@@ -188,6 +200,24 @@ impl<T: Clone + Serialize> LockedPlugin<T> {
     fn new(source: &Source, code: &Code, rules: &T) -> Self {
         let (plugin, script) = (code.pin(), code.script().cloned());
         Self { source: source.to_string(), plugin, script, rules: rules.clone() }
+    }
+
+    fn downloads(&self) -> Vec<(Digest, String)> {
+        let mut files = Vec::new();
+        if self.source.contains("://") {
+            let modules = self.script.iter().flat_map(|script| &script.modules);
+            files.extend(
+                modules.map(|(path, digest)| (*digest, format!("{path} of {}", self.plugin))),
+            );
+            files.push((self.plugin.digest, self.plugin.to_string()));
+        }
+        files.extend(
+            self.script
+                .iter()
+                .flat_map(|script| &script.wheels)
+                .map(|(file, digest)| (*digest, file.clone())),
+        );
+        files
     }
 
     fn hash(&self, hasher: Hasher) -> Hasher {

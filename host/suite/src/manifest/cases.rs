@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Columns, Table, TomlText, format, values};
-use crate::{Error, Generator, Limits, Recipe, Result, Source, case};
+use crate::{Error, Generator, Limits, Recipe, Result, case, short_name};
 
 /// All are held in memory, and in the lock.
 const MAX_COUNT: u32 = 1_000_000;
@@ -45,7 +45,7 @@ pub(super) fn read(text: &TomlText, tables: Vec<format::CaseSet>) -> Result<Vec<
 /// A file's path, or a generator's short name, with a number if that is taken.
 fn default_name(set: &format::CaseSet, taken: &[String]) -> String {
     let stem = match &set.generator {
-        Some(source) => source.rsplit('/').next().and_then(|file| file.split(['.', '@']).next()),
+        Some(source) => source.split(['?', '#']).next().map(short_name),
         None => set.path.as_deref(),
     };
     let stem = stem.unwrap_or_default().trim_start_matches("./");
@@ -59,6 +59,7 @@ impl Table<'_> {
         self.refuse_beside(
             "path",
             [
+                ("sha256", set.sha256.is_some()),
                 ("seed", set.seed.is_some()),
                 ("count", set.count.is_some()),
                 ("config", set.config.is_some()),
@@ -96,8 +97,7 @@ impl Table<'_> {
             "generator",
             [("path", set.path.is_some()), ("fields", set.fields.is_some())],
         )?;
-        let source: Source =
-            source.parse().map_err(|error: Error| error.at(self.place("generator")))?;
+        let source = self.source("generator", source, set.sha256.as_deref())?;
         let parents = set.parents.as_deref().map(|parents| {
             let parents = parents.trim_start_matches("./");
             earlier.iter().position(|name| name == parents).ok_or_else(|| {
@@ -112,8 +112,7 @@ impl Table<'_> {
             None => return Err(self.error("count", "there is no `count` here")),
             Some(_) => return Err(self.must_be("count", "from 1 to 1_000_000")),
         }
-        let (limits, default) =
-            (set.limits.unwrap_or_default(), Limits::default_for(source.language().is_some()));
+        let limits = set.limits.unwrap_or_default();
         let bad_limit = |complaint| self.bad_limit(complaint);
         values::exec(&limits, None).map_err(bad_limit)?;
         values::judge(&limits, None).map_err(bad_limit)?;
@@ -123,12 +122,13 @@ impl Table<'_> {
             config: self.json("config", &set.config.unwrap_or_default())?,
             files: set.grant.unwrap_or_default().files,
             made: None,
-            limits: values::limits(&limits, default).map_err(bad_limit)?,
+            limits: values::limits(&limits, Limits::default_for(false)).map_err(bad_limit)?,
         };
         Ok(Generator {
             name: name.into(),
             source,
             recipe,
+            script_limits: values::limits(&limits, Limits::default_for(true)).map_err(bad_limit)?,
             table: earlier.len(),
             parents: parents.transpose()?,
         })

@@ -38,6 +38,7 @@ pub(super) struct CaseSet {
     pub(super) fields: Option<BTreeMap<String, Columns>>,
     pub(super) name: Option<String>,
     pub(super) generator: Option<String>,
+    pub(super) sha256: Option<String>,
     pub(super) seed: Option<u64>,
     pub(super) count: Option<u32>,
     pub(super) config: Option<toml::Table>,
@@ -75,6 +76,7 @@ impl Columns {
 pub(super) struct Grader {
     #[serde(rename = "use")]
     pub(super) source: String,
+    pub(super) sha256: Option<String>,
     #[serde(default)]
     pub(super) config: toml::Table,
     pub(super) weight: Option<f64>,

@@ -11,8 +11,9 @@ use std::collections::BTreeMap;
 
 pub(crate) use self::cases::{CaseFile, CaseSet};
 pub(crate) use self::format::Columns;
+pub use self::graders::Grader;
 pub(crate) use self::text::TomlText;
-use crate::{Case, Error, Folder, Gate, Json, Model, Place, Result, Rules, Source, Target};
+use crate::{Case, Error, Folder, Gate, Json, Model, Moving, Place, Result, Source, Target};
 
 /// The manifest's name in a suite's folder.
 pub const MANIFEST_FILE: &str = "suite.toml";
@@ -25,7 +26,7 @@ pub struct Manifest {
     /// The author's own label.
     pub version: Option<String>,
     /// At least one, by name.
-    pub graders: BTreeMap<String, (Source, Rules)>,
+    pub graders: BTreeMap<String, Grader>,
     /// By name.
     pub targets: BTreeMap<String, Target>,
     /// By name.
@@ -76,6 +77,20 @@ impl Manifest {
         self.text.place(keys)
     }
 
+    /// Refuses to move a plugin that is not there.
+    pub(crate) fn check_names(&self, moving: Moving<'_>) -> Result<()> {
+        let Moving::Named(names) = moving else { return Ok(()) };
+        let generators = self.case_sets.iter().filter_map(|set| match set {
+            CaseSet::Generated(generator) => Some(generator.name.as_str()),
+            CaseSet::File(_) => None,
+        });
+        let known: Vec<_> = self.graders.keys().map(String::as_str).chain(generators).collect();
+        match names.iter().find(|name| !known.contains(&name.as_str())) {
+            Some(name) => Err(Error::unknown("grader or generator", name, known)),
+            None => Ok(()),
+        }
+    }
+
     /// Refuses a case that has a `config` for a grader that is not there.
     pub(crate) fn check_graders_of(&self, case: &Case) -> Result<()> {
         let known = self.graders.keys().map(String::as_str);
@@ -123,6 +138,20 @@ impl Table<'_> {
 
     fn must_be(&self, key: &str, what: &str) -> Error {
         self.error(key, format!("`{key}` must be {what}"))
+    }
+
+    /// The plugin that `key` names as `text`.
+    fn source(&self, key: &str, text: &str, sha256: Option<&str>) -> Result<Source> {
+        let source = match sha256 {
+            Some(_) if !text.starts_with("http") => {
+                return Err(self
+                    .error("sha256", "`sha256` is for a plugin at an `https://` address")
+                    .help("remove it: the lock pins every plugin"));
+            }
+            Some(digest) => format!("{text}#sha256={digest}").parse(),
+            None => text.parse(),
+        };
+        source.map_err(|error: Error| error.at(self.place(key)))
     }
 
     fn bad_limit(&self, (key, what): values::Complaint) -> Error {

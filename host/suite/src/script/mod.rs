@@ -10,8 +10,8 @@ use std::sync::Arc;
 use gradebox_released::Release;
 use serde::{Deserialize, Serialize};
 
-use crate::source::{pin_of, released, released_runtime};
-use crate::{Blobs, Digest, Error, Folder, PluginPin, Result, standard_plugins};
+use crate::code::{pin_of, released, released_runtime};
+use crate::{Blobs, Digest, Error, Folder, Package, PluginPin, Result, standard_plugins};
 
 /// More than this is a project, and belongs in a wheel.
 const MAX_MODULES: usize = 1000;
@@ -100,16 +100,10 @@ impl Script {
         language: Language,
         locked: Option<&ScriptPin>,
     ) -> Result<Self> {
-        let source = folder.read(path)?;
-        let requirements = match language {
-            Language::Python => {
-                requirements::read(&String::from_utf8_lossy(&source), &folder.join(path))?
-            }
-            Language::JavaScript | Language::TypeScript => Vec::new(),
-        };
-        let home = path.rfind('/').map_or("", |slash| &path[..=slash]);
-        let (mut modules, mut blobs) = (BTreeMap::new(), Blobs::new());
-        let mut candidates = imports::candidates(language, "", &source);
+        let (source, home) =
+            (folder.read(path)?, path.rfind('/').map_or("", |slash| &path[..=slash]));
+        let (mut modules, mut candidates) =
+            (BTreeMap::new(), imports::candidates(language, "", &source));
         while let Some(module) = candidates.pop() {
             if modules.contains_key(&module) || !folder.has_file(&format!("{home}{module}")) {
                 continue;
@@ -121,16 +115,39 @@ impl Script {
             }
             let content = folder.read(&format!("{home}{module}"))?;
             candidates.extend(imports::candidates(language, &module, &content));
-            modules.insert(module, store(content, &mut blobs));
+            modules.insert(module, content.into());
         }
+        let package =
+            Package { main: source.into(), language: Some(language), modules, version: None };
+        Self::unpack(&package, folder.join(path), language, locked)
+    }
 
+    /// The script in `package`, whose file is called `name` in messages.
+    pub(crate) fn unpack(
+        package: &Package,
+        name: impl AsRef<Path>,
+        language: Language,
+        locked: Option<&ScriptPin>,
+    ) -> Result<Self> {
+        let requirements = match language {
+            Language::Python => {
+                requirements::read(&String::from_utf8_lossy(&package.main), name.as_ref())?
+            }
+            Language::JavaScript | Language::TypeScript => Vec::new(),
+        };
+        let mut blobs = Blobs::new();
+        let modules = package
+            .modules
+            .iter()
+            .map(|(path, content)| (path.clone(), store(content, &mut blobs)))
+            .collect();
         let locked = locked.filter(|locked| locked.runtime.name == language.runtime());
         let runtime =
             locked.map_or_else(|| language.newest_runtime(), |locked| released(&locked.runtime))?;
         let kept = locked.filter(|locked| locked.requirements == requirements);
         let wheels = kept.map(|locked| locked.wheels.clone()).unwrap_or_default();
         let pin = ScriptPin { language, runtime: pin_of(runtime), modules, requirements, wheels };
-        Ok(Self { digest: store(source, &mut blobs), pin, runtime, blobs })
+        Ok(Self { digest: store(&package.main, &mut blobs), pin, runtime, blobs })
     }
 
     /// The script that a lock pins, out of what `blob` gives for each digest.
@@ -149,8 +166,8 @@ impl Script {
     }
 }
 
-fn store(content: Vec<u8>, blobs: &mut Blobs) -> Digest {
-    let digest = Digest::of(&content);
-    blobs.insert(digest, content.into());
+fn store(content: &Arc<[u8]>, blobs: &mut Blobs) -> Digest {
+    let digest = Digest::of(content);
+    blobs.insert(digest, Arc::clone(content));
     digest
 }

@@ -75,16 +75,23 @@ def _load() -> Script:
     return script
 
 
+# A pre-release and build, as in `1.0.0-rc.1+x`.
+_SUFFIX = re.compile(
+    r"\d+\.\d+\.\d+((?:-(?!0\d)[\da-z-]+(?:\.(?!0\d)[\da-z-]+)*)?(?:\+[\da-z-]+)?)", re.A | re.I
+)
+
+
 def _describe(module: ModuleType) -> Description:
     """An existing grader may have its own use for `NAME` and `VERSION`, so neither is refused."""
     name, version = getattr(module, "NAME", None), getattr(module, "VERSION", "")
     numbers = [str(int(number)) for number in re.findall(r"[0-9]{1,9}", str(version))]
+    suffix = _SUFFIX.fullmatch(str(version))
     schema = getattr(module, "CONFIG_SCHEMA", None)
     return Description(
         name=re.sub(r"[^\w./-]+", "-", name, flags=re.ASCII)[:128]
         if isinstance(name, str) and name
         else module.__name__,
-        version=".".join([*numbers, "0", "0", "0"][:3]),
+        version=".".join([*numbers, "0", "0", "0"][:3]) + (suffix[1] if suffix else ""),
         summary=(module.__doc__ or "").strip().partition("\n")[0],
         config_schema=None if schema is None else json.dumps(schema),
         needs=[_capability(need) for need in getattr(module, "NEEDS", ())],

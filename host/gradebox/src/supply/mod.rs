@@ -1,0 +1,167 @@
+//! Getting what a suite needs from elsewhere: published plugins, and the wheels of scripts.
+
+mod artifact;
+mod registry;
+mod sharing;
+mod upkeep;
+
+use std::sync::Arc;
+
+use gradebox_net::http;
+use gradebox_suite::{
+    Code, Folder, Package, PackagePin, Remote, Store, Supplier, standard_plugins,
+};
+use gradebox_wheels::Wheels;
+use semver::VersionReq;
+
+use self::registry::Registry;
+pub use self::sharing::{Pulled, Pushed};
+pub use self::upkeep::{Stored, StoredFile};
+use crate::{Digest, Error, Event, Gradebox, Result};
+
+/// How current a choice of wheels has to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Freshness {
+    /// It is about to be locked.
+    Newest,
+    /// The last one will do, which spares the author's loop the network.
+    Remembered,
+}
+
+/// It uses the network only for what neither the store nor the suite has.
+pub(crate) struct Supply<'a> {
+    gradebox: &'a Gradebox,
+    pub(crate) store: Arc<Store>,
+    wheels: Wheels,
+}
+
+impl Gradebox {
+    pub(crate) fn supply(&self, suite: Option<&Folder>) -> Supply<'_> {
+        let store =
+            Arc::new(Store::new(self.options.home.as_ref().map(|home| home.join("store")), suite));
+        Supply {
+            gradebox: self,
+            wheels: Wheels::new(&self.options.package_index, Arc::clone(&store)),
+            store,
+        }
+    }
+}
+
+impl Supply<'_> {
+    /// Chooses wheels for a script that has requirements, unless its lock has.
+    pub(crate) fn resolve_wheels(
+        &self,
+        code: &mut Code,
+        source: &str,
+        freshness: Freshness,
+    ) -> Result<()> {
+        let Code::Script(script) = code else { return Ok(()) };
+        let requirements = &script.pin.requirements;
+        if requirements.is_empty() || !script.pin.wheels.is_empty() {
+            return Ok(());
+        }
+        script.pin.wheels = match self
+            .wheels
+            .remembered(requirements)
+            .filter(|_| freshness == Freshness::Remembered)
+        {
+            Some(remembered) => remembered,
+            None => {
+                self.gradebox.tell(Event::Resolving(source));
+                self.wheels.resolve(requirements)?
+            }
+        };
+        Ok(())
+    }
+
+    /// Reads a script's wheels, and downloads those that this machine lacks.
+    pub(crate) fn fetch_wheels(&self, code: &mut Code) -> Result<()> {
+        let Code::Script(script) = code else { return Ok(()) };
+        for (file, digest) in &script.pin.wheels {
+            script.blobs.insert(*digest, self.wheels.fetch(file, *digest)?);
+        }
+        Ok(())
+    }
+
+    /// A standard plugin may have been published too, and is never downloaded twice.
+    fn local(&self, digest: Digest) -> Option<Arc<[u8]>> {
+        let released =
+            standard_plugins().iter().find(|release| release.digest == digest.to_string());
+        released.map(|release| release.component().into()).or_else(|| self.store.get(digest))
+    }
+
+    /// Stores nothing until all of it has come, and is what `pin` says.
+    fn gather(
+        &self,
+        pin: &PackagePin,
+        download: impl Fn(Digest) -> Result<Vec<u8>>,
+    ) -> Result<Package> {
+        let mut new = Vec::new();
+        let package = pin.fill(|digest| {
+            if let Some(content) = self.local(digest) {
+                return Ok(content);
+            }
+            let content: Arc<[u8]> = download(digest)?.into();
+            let actual = Digest::of(&content);
+            if actual != digest {
+                return Err(Error::new("the bytes that came do not match their digest")
+                    .note(format!("expected  {digest}"))
+                    .note(format!("got       {actual}"))
+                    .help("nothing was kept; the file was changed or damaged, so ask whoever publishes it"));
+            }
+            new.push((digest, Arc::clone(&content)));
+            Ok(content)
+        })?;
+        new.iter().for_each(|(digest, content)| self.store.put(*digest, content));
+        Ok(package)
+    }
+}
+
+impl Supplier for Supply<'_> {
+    fn pinned(&self, remote: &Remote, pin: &PackagePin) -> Result<Package> {
+        if let Ok(package) = pin.fill(|digest| self.local(digest).ok_or(())) {
+            return Ok(package);
+        }
+        self.gradebox.tell(Event::Fetching(&remote.to_string()));
+        let fetch = || match remote {
+            Remote::Download { url, .. } => {
+                self.gather(pin, |_| http::download(url, artifact::MAX_PLUGIN).map_err(Error::new))
+            }
+            Remote::Registry { repository, .. } => {
+                let registry = Registry::open(repository)?;
+                let published = registry.unmoved(pin)?.ok_or_else(|| {
+                    Error::new("it no longer has the version that is locked")
+                        .help("`gradebox update` moves to one that it has")
+                })?;
+                self.gather(pin, |digest| registry.download(&published, digest))
+            }
+        };
+        fetch().map_err(|error| cannot_fetch(error, &remote.to_string()))
+    }
+
+    fn newest(
+        &self,
+        repository: &str,
+        versions: &VersionReq,
+        before: Option<&PackagePin>,
+    ) -> Result<Package> {
+        let address = format!("oci://{repository}");
+        self.gradebox.tell(Event::Fetching(&address));
+        let fetch = || {
+            let registry = Registry::open(repository)?;
+            before.map(|before| registry.unmoved(before)).transpose()?;
+            let published = registry.newest(versions)?;
+            self.gather(&published.pin, |digest| registry.download(&published, digest))
+        };
+        fetch().map_err(|error| cannot_fetch(error, &address))
+    }
+}
+
+fn cannot_fetch(error: Error, address: &str) -> Error {
+    let help =
+        "this needs the network once on each machine, unless the suite was locked with `--vendor`";
+    let help = error.help.clone().or_else(|| (!error.message.contains("docker login")).then(|| help.into()));
+Error { help,
+        ..error.within(format_args!("cannot fetch `{address}`"))
+    }
+}

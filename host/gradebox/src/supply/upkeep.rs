@@ -1,0 +1,100 @@
+//! Listing and pruning the store. A run holds all that it needs, so none can be harmed.
+
+use std::collections::BTreeMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use gradebox_suite::{Folder, LOCK_FILE, Store};
+use serde::Serialize;
+
+use super::Supply;
+use crate::{Digest, Gradebox, Lock, Result};
+
+/// Ends the name of a note that holds the path of a suite that has used the store.
+const USER: &str = ".suite";
+
+/// Some of what is in the store.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stored {
+    /// The store's folder.
+    pub store: Option<PathBuf>,
+    /// By digest.
+    pub files: Vec<StoredFile>,
+}
+
+/// A plugin, module or wheel that was downloaded.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct StoredFile {
+    /// What it should have.
+    pub digest: Digest,
+    /// In bytes.
+    pub size: u64,
+    /// Whether it no longer has that digest.
+    pub damaged: bool,
+    /// What a lock calls it.
+    pub name: Option<String>,
+    /// The suites on this machine whose locks name it.
+    pub used_by: Vec<String>,
+}
+
+impl Supply<'_> {
+    /// Notes that `suite` needs the store, so that pruning spares what its lock names.
+    pub(crate) fn note_user(&self, suite: &Folder) {
+        let Ok(path) = suite.path().canonicalize() else { return };
+        let path = path.as_os_str().as_bytes();
+        let name = format!("{}{USER}", Digest::of(path).hex());
+        if self.store.read(&name).is_none_or(|noted| noted != path) {
+            self.store.write(&name, path);
+        }
+    }
+}
+
+impl Gradebox {
+    /// Lists the store, and checks each file.
+    pub fn stored(&self) -> Stored {
+        let store = self.supply(None).store;
+        let mut uses = BTreeMap::<Digest, (String, Vec<String>)>::new();
+        for (suite, lock) in store.names().iter().filter_map(|name| user(&store, name)) {
+            for (digest, name) in lock.downloads() {
+                uses.entry(digest).or_insert((name, Vec::new())).1.push(suite.clone());
+            }
+        }
+        let file = |(digest, size)| {
+            let (name, used_by) = uses.remove(&digest).unzip();
+            StoredFile {
+                digest,
+                size,
+                damaged: store.get(digest).is_none(),
+                name,
+                used_by: used_by.unwrap_or_default(),
+            }
+        };
+        Stored {
+            store: self.options.home.as_ref().map(|home| home.join("store")),
+            files: store.entries().into_iter().map(file).collect(),
+        }
+    }
+
+    /// Removes the files that are damaged or that no suite's lock names, or `all`, and lists them.
+    pub fn prune(&self, all: bool) -> Result<Stored> {
+        let (store, mut removed) = (self.supply(None).store, self.stored());
+        removed.files.retain(|file| all || file.damaged || file.used_by.is_empty());
+        removed.files.iter().try_for_each(|file| store.remove(&file.digest.hex()))?;
+        let is_stale =
+            |name: &&String| all || (name.ends_with(USER) && user(&store, name).is_none());
+        store.names().iter().filter(is_stale).try_for_each(|name| store.remove(name))?;
+        Ok(removed)
+    }
+}
+
+/// The suite that the note `name` is about, if it is still there.
+fn user(store: &Store, name: &str) -> Option<(String, Lock)> {
+    let path = name.ends_with(USER).then(|| store.read(name))??;
+    let suite = Folder::open_ambient(Path::new(OsStr::from_bytes(&path)))
+        .ok()
+        .filter(|suite| suite.has(LOCK_FILE))?;
+    Some((suite.path().display().to_string(), Lock::read(&suite).ok()?))
+}

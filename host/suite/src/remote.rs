@@ -1,0 +1,176 @@
+//! A plugin that is somewhere else. Fetching it is the caller's job.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use semver::{Version, VersionReq};
+use url::{Host, Url};
+
+use crate::source::versions;
+use crate::{Digest, Error, Language, Result};
+
+/// Where a plugin is published.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remote {
+    /// In an OCI registry, with its versions as tags.
+    Registry {
+        /// Such as `example.com/team/tone`.
+        repository: String,
+        /// Which of them will do.
+        versions: VersionReq,
+    },
+    /// One file on the web.
+    Download {
+        /// Its query may hold a token, so it is never shown or stored.
+        url: Url,
+        /// Of the file.
+        digest: Digest,
+    },
+}
+
+/// The files of a published plugin.
+#[derive(Clone, Debug)]
+pub struct Package {
+    /// The component, or the script.
+    pub main: Arc<[u8]>,
+    /// What it is written in, if it is a script.
+    pub language: Option<Language>,
+    /// The modules that a script imports, by their paths from its folder.
+    pub modules: BTreeMap<String, Arc<[u8]>>,
+    /// The tag that it was found under.
+    pub version: Option<Version>,
+}
+
+/// What a lock says of a published plugin.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PackagePin {
+    /// Its tag, in a registry.
+    pub version: Option<Version>,
+    /// Of the component or the script.
+    pub main: Digest,
+    /// What it is written in, if it is a script.
+    pub language: Option<Language>,
+    /// By path.
+    pub modules: BTreeMap<String, Digest>,
+}
+
+/// Gets published plugins.
+pub trait Supplier {
+    /// Just what is pinned.
+    fn pinned(&self, remote: &Remote, pin: &PackagePin) -> Result<Package>;
+
+    /// The newest of `versions`. `before` was pinned earlier, and its tag must not have moved.
+    fn newest(
+        &self,
+        repository: &str,
+        versions: &VersionReq,
+        before: Option<&PackagePin>,
+    ) -> Result<Package>;
+}
+
+impl Remote {
+    /// No error quotes `text`, which may hold a password.
+    pub(crate) fn parse(text: &str) -> Result<Self> {
+        let authority = text.split('/').nth(2).unwrap_or_default();
+        if authority.contains('@') {
+            return Err(Error::new("a plugin's address must not hold a password")
+                .help("for a registry, use `docker login`"));
+        }
+        text.strip_prefix("oci://").map_or_else(|| Self::download(text), Self::registry)
+    }
+
+    fn registry(text: &str) -> Result<Self> {
+        let misspelt = || {
+            Error::new("this is not the address of a plugin in a registry")
+                .help("write `oci://HOST/NAME@^1.2`, in which NAME has only lower-case letters, digits and `._-/`")
+        };
+        let (host, rest) = text.split_once('/').ok_or_else(misspelt)?;
+        let (name, range) = rest.split_once(['@', ':']).unwrap_or((rest, "*"));
+        let is_part = |part: &str| {
+            part.starts_with(|c: char| c.is_ascii_alphanumeric())
+                && part.chars().all(|c| matches!(c, 'a'..='z' | '0'..='9' | '.' | '_' | '-'))
+        };
+        let is_host =
+            !host.contains(['?', '#', '\\']) && Url::parse(&format!("https://{host}")).is_ok();
+        if !is_host || !name.split('/').all(is_part) {
+            return Err(misspelt());
+        }
+        let repository = format!("{host}/{name}");
+        Ok(Self::Registry {
+            versions: versions(&format!("oci://{repository}"), range)?,
+            repository,
+        })
+    }
+
+    fn download(text: &str) -> Result<Self> {
+        let mut url = Url::parse(text).ok().filter(is_private).ok_or_else(|| {
+            Error::new("a plugin's address must start with `oci://` or `https://`")
+                .help("plain `http://` is for this machine alone")
+        })?;
+        let digest = url
+            .fragment()
+            .and_then(|fragment| fragment.strip_prefix("sha256="))
+            .ok_or_else(|| {
+                Error::new("a plugin on the web needs its `sha256`")
+                    .help("add `sha256 = \"...\"` beside it, or `#sha256=...` to its address")
+            })?;
+        let digest = digest.parse().map_err(Error::new)?;
+        url.set_fragment(None);
+        Ok(Self::Download { url, digest })
+    }
+}
+
+/// Whether what passes to and from `url` is hidden from the network.
+fn is_private(url: &Url) -> bool {
+    let is_loopback = match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    };
+    url.scheme() == "https" || (url.scheme() == "http" && is_loopback)
+}
+
+impl Package {
+    /// The digests of its files.
+    pub fn pin(&self) -> PackagePin {
+        PackagePin {
+            version: self.version.clone(),
+            main: Digest::of(&self.main),
+            language: self.language,
+            modules: self
+                .modules
+                .iter()
+                .map(|(path, content)| (path.clone(), Digest::of(content)))
+                .collect(),
+        }
+    }
+}
+
+impl PackagePin {
+    /// The package, out of what `content` gives for each digest.
+    pub fn fill<E>(
+        &self,
+        mut content: impl FnMut(Digest) -> Result<Arc<[u8]>, E>,
+    ) -> Result<Package, E> {
+        let main = content(self.main)?;
+        let modules =
+            self.modules.iter().map(|(path, digest)| Ok((path.clone(), content(*digest)?)));
+        Ok(Package {
+            main,
+            language: self.language,
+            modules: modules.collect::<Result<_, E>>()?,
+            version: self.version.clone(),
+        })
+    }
+}
+
+impl fmt::Display for Remote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Registry { repository, .. } => write!(f, "oci://{repository}"),
+            Self::Download { url, .. } => f.write_str(&url[..url::Position::AfterPath]),
+        }
+    }
+}
