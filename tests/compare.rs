@@ -83,6 +83,8 @@ fn a_change_of_grader_is_never_presented_as_the_systems() {
     let shares = [&found, &found["split"]["graders"], &found["split"]["system"]]
         .map(|effect| &effect["difference"]);
     assert_eq!(shares, [0.2, 0.4, -0.2]);
+    let lost = found["split"]["flipped"].as_array().unwrap().iter().map(|flip| &flip["case"]);
+    assert_eq!(lost.collect::<Vec<_>>(), ["c3", "c4"]);
     assert_eq!(compare(&project, "lenient between")["cause"], "none");
     project
         .run("compare a b --regrade")
@@ -132,4 +134,13 @@ fn variants_of_one_parent_are_not_taken_as_independent() {
     };
     let ((low, p), (clustered_low, clustered_p)) = (figures(false), figures(true));
     assert!(low > 0.35 && p < 1e-5 && clustered_low < 0.16 && clustered_p == 0.5);
+}
+
+#[test]
+fn an_outage_is_not_presented_as_a_worse_system() {
+    let project = systems("", &[("a", "7777777777777777"), ("b", "7777            ")]);
+    for order in ["a b", "b a"] {
+        assert_eq!(compare(&project, order)["reading"], "errors");
+    }
+    project.run("compare a b").assert(0, &["Errors could explain"]);
 }

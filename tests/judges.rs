@@ -202,3 +202,23 @@ fn the_example_is_calibrated_and_gated() {
     project.grade("--trust");
     project.run("gate .").assert(1, &["no current calibration"]);
 }
+
+#[test]
+fn a_budget_holds_against_a_server_that_reports_no_usage() {
+    let reply = json!({"choices": [{"message": {"content": r#"{"verdict": "pass"}"#}, "finish_reason": "stop"}]});
+    let server = Server::start(move |_| Response::new(200, reply.to_string()));
+    let outputs: Vec<_> = (0..40).map(|number| number.to_string()).collect();
+    let outputs: Vec<_> = outputs.iter().map(String::as_str).collect();
+    let project = judged(
+        STD_JUDGE,
+        &server,
+        "concurrency = 1\nprice = { input = 1e6, output = 1e6 }",
+        &outputs,
+    );
+    for budget in ["--max-judge-tokens 10", "--max-judge-cost 10"] {
+        project
+            .run(&format!("grade . outputs.jsonl --trust --jobs 1 {budget}"))
+            .assert(3, &["budget of 10"]);
+    }
+    assert!(server.requests().len() <= 4);
+}

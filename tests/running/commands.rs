@@ -125,3 +125,27 @@ fn a_mistake_in_a_target_is_refused_and_leaves_no_run() {
     }
     finish(&mut command(&scripted("", "", 1), "--target u")).assert(2, &["unknown target `u`"]);
 }
+
+#[test]
+fn the_summary_says_why_trials_failed_and_how_many_reported_a_cost() {
+    let script = r#"case $case in
+c0) echo '{"output": "7", "cost": "0.5"}';;
+c1) echo '{"output": "7", "cost": "free"}';;
+*) echo "No module named x" >&2; exit 1;;
+esac"#;
+    let project = scripted(script, "", 4);
+    assert_eq!(run(&project, "").summary["failures"], 2);
+    let words =
+        ["in 2 trials, it exited with status 1", "No module named x", "0.5000, from 1 of 4 trials"];
+    project.run("show . --full").assert(0, &words).assert(0, &["cannot read this `cost`"]);
+}
+
+#[test]
+fn an_argument_that_names_a_cases_file_means_the_trials_copy() {
+    let tables = "[graders.g]\nuse = \"std/number@1\"\n[targets.t]\ncommand = [\"sh\", \"agent.sh\", \"db\"]";
+    let project =
+        Project::new(tables, &[json!({"input": "?", "expected": 7, "files": {"db": "db"}})], &[]);
+    project.write("agent.sh", "cat \"$1\"; echo changed >\"$1\"");
+    project.write("db", "7");
+    assert_eq!((run(&project, "").outcomes(), &*project.read("db")), (vec!["pass"], "7"));
+}

@@ -166,4 +166,7 @@ fn a_plugin_on_the_web_is_pinned_by_its_digest() {
     run_in(&project, "home", "grade . outputs.jsonl").assert(0, &["1 pass"]);
     assert_eq!(server.requests().len(), 4);
     assert!(!project.all_text("runs").contains("very-secret"));
+
+    project.edit("suite.toml", "tone.js", "swapped.js");
+    run_in(&project, "home", "lock").assert(2, &["do not match their digest"]);
 }

@@ -33,7 +33,7 @@ fn after_lock_nothing_needs_the_network_and_after_vendoring_no_store() {
         assert_eq!(project.read(damaged), script("1.1.0", "true"));
     }
     project.write(&copy, script("1.1.0", "false"));
-    run_in(&project, "cold", GRADE).assert(2, &["cannot fetch"]);
+    run_in(&project, "cold", GRADE).assert(2, &["cannot fetch", "is damaged"]);
     run_in(&project, "warm", GRADE).assert(0, &["3 pass"]);
 }
 
@@ -53,6 +53,7 @@ fn the_store_is_shared_mended_and_pruned() {
 
     registry.publish("1.1.0", "true").assert(0, &[]);
     run_in(&project, "home", "update").assert(0, &[]);
+    run_in(&project, "home", "store prune --all --dry-run").assert(0, &["2 files", "would be"]);
     run_in(&project, "home", "store prune").assert(0, &[&entry("1.0.0")[..12], "1 file"]);
     drop(registry);
     run_in(&project, "home", "lock").assert(0, &["unchanged"]);

@@ -134,6 +134,10 @@ fn a_tag_that_was_moved_is_a_hard_error() {
     run_in(&project, "warm", "grade . outputs.jsonl").assert(0, &["3 pass"]);
     assert_eq!(project.read("suite.lock"), lock);
 
+    registry.publish("1.0.1", "true").assert(0, &[]);
+    project.edit("suite.toml", "@1", "@1.0.1");
+    run_in(&project, "cold", "lock").assert(0, &["tone@1.0.1"]);
+
     force("1.5.0");
     registry.suite("1").run("lock").assert(2, &["published as 1.5.0, but says that it is 1.0.0"]);
 }

@@ -70,9 +70,14 @@ fn a_new_version_gains_no_grant() {
     };
 
     publish("export const VERSION = '1.1.0';\nexport const grade = (sample) => sample.files.paths().length > 0;".into());
-    project
-        .run("update --against before --dry-run")
-        .assert(0, &["pass → error", "`files`, which is not allowed"]);
+    project.run("update --against before").assert(
+        3,
+        &[
+            "pass → error",
+            "`files`, which is not allowed",
+            "turn 3 of the run's grades into errors",
+        ],
+    );
     publish(script("1.2.0", "true") + "export const NEEDS = ['files'];");
     project
         .run("update --against before")
@@ -84,4 +89,19 @@ fn a_new_version_gains_no_grant() {
         project.run("update --json").assert(0, &[]).json()["upgrades"]["g"]["new_capabilities"],
         json!(["files"])
     );
+}
+
+#[test]
+fn an_update_does_not_move_back_when_the_locked_version_is_withdrawn() {
+    let registry = Registry::start(false);
+    for version in ["1.0.0", "1.1.0"] {
+        registry.publish(version, "true").assert(0, &[]);
+    }
+    let project = registry.suite("1");
+    project.run("lock").assert(0, &[]);
+    let tags = "data/docker/registry/v2/repositories/team/tone/_manifests/tags";
+    std::fs::remove_dir_all(registry.author.path(tags).join("1.1.0")).unwrap();
+    project.run("update").assert(2, &["no longer has 1.1.0", "`@1.0.0`"]);
+    project.edit("suite.toml", "@1", "@1.0.0");
+    project.run("lock").assert(0, &["tone@1.0.0"]);
 }

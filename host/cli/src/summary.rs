@@ -57,6 +57,13 @@ pub(crate) fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let draft = if record.draft { paint(DOUBTFUL, ", draft") } else { String::new() };
     writeln!(out, "{}: {trials} of {cases}{draft}\n", paint(BOLD, plain(&record.suite)))?;
     headline(summary, out)?;
+    if let Ok(Some((message, trials))) = run.commonest_trouble() {
+        labelled(
+            "cause",
+            &format!("in {}, {:.300}", counted(trials, "trial"), plain(&message)),
+            out,
+        )?;
+    }
     spending(record, out)?;
 
     let graders = summary
@@ -125,6 +132,10 @@ fn headline(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
             .collect();
         line("errors", paint(DOUBTFUL, format!("grades by kind: {}", kinds.join(", "))))?;
     }
+    if summary.failures > 0 {
+        let trials = counted(summary.failures, "trial");
+        line("failures", paint(DOUBTFUL, format!("the target crashed or hung in {trials}")))?;
+    }
     if summary.ungraded_cases > 0 {
         line(
             "partial",
@@ -144,16 +155,24 @@ pub(crate) fn labelled(label: &str, text: &str, out: &mut impl Write) -> io::Res
 fn spending(record: &RunRecord, out: &mut impl Write) -> io::Result<()> {
     let mut lines = Vec::new();
     lines.extend(record.target.as_ref().map(|target| {
-        let model = target.model.as_ref().map(|model| format!(", which is {}", model.model));
+        let model = target.model.as_ref().filter(|model| model.model != target.name);
+        let model = model.map(|model| format!(", which is {}", model.model));
         ("target", plain(&format!("{}{}", target.name, model.unwrap_or_default())).into_owned())
     }));
-    if let Some(TotalSpend { latency_ms, usage, cost, finishes, .. }) = &record.summary.spend {
+    if let Some(spend @ TotalSpend { latency_ms, usage, cost, finishes, .. }) =
+        &record.summary.spend
+    {
+        let unless_all = |reported: u64| match record.summary.totals.trials {
+            all if all == reported => String::new(),
+            all => format!(", from {} of {}", HumanCount(reported), counted(all, "trial")),
+        };
         lines.extend(latency_ms.map(|time| {
             let [median, p95, max] = [time.median, time.p95, time.max].map(seconds);
             ("latency", format!("median {median}, p95 {p95}, most {max}"))
         }));
-        lines.extend(usage.map(|usage| ("tokens", tokens(usage))));
-        lines.extend(cost.map(|cost| ("cost", format!("{cost:.4}"))));
+        lines.extend(usage.map(|usage| ("tokens", tokens(usage) + &unless_all(spend.with_usage))));
+        lines
+            .extend(cost.map(|cost| ("cost", format!("{cost:.4}{}", unless_all(spend.with_cost)))));
         let counts: Vec<_> = finishes
             .iter()
             .map(|(finish, count)| format!("{} {finish}", HumanCount(*count)))

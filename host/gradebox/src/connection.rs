@@ -48,6 +48,10 @@ impl Connection {
         Ok(Self { client, model: model.clone() })
     }
 
+    pub(crate) fn cost(&self, usage: Tokens) -> Option<f64> {
+        self.model.price.map(|price| price.of(usage.input_tokens, usage.output_tokens))
+    }
+
     /// `max_tokens` replaces the model's own.
     pub(crate) fn ask(
         &self,
@@ -64,16 +68,13 @@ impl Connection {
             messages,
             reply_schema,
         })?;
+        let usage = reply
+            .tokens
+            .map(|tokens| Tokens { input_tokens: tokens.input, output_tokens: tokens.output });
         let spend = Spend {
             latency_ms: Some(reply.latency.as_millis().try_into().unwrap_or(u32::MAX)),
-            usage: reply
-                .tokens
-                .map(|tokens| Tokens { input_tokens: tokens.input, output_tokens: tokens.output }),
-            cost: self
-                .model
-                .price
-                .zip(reply.tokens)
-                .map(|(price, tokens)| price.of(tokens.input, tokens.output)),
+            usage,
+            cost: usage.and_then(|usage| self.cost(usage)),
             finish: Some(match reply.finish {
                 chat::Finish::Complete => Finish::Complete,
                 chat::Finish::Truncated => Finish::Truncated,

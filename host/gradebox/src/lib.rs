@@ -50,7 +50,9 @@ pub use author::{Given, PluginInfo, Template, Trial, Tried, build, new_plugin};
 pub use check::{
     Calibration, CheckOptions, Checked, Disagreement, Example, Finding, Labelled, ProbeCount, Rate,
 };
-pub use compare::{Cause, CompareOptions, Comparison, Effect, FlippedCase, Regrade, Side, Split};
+pub use compare::{
+    Cause, CompareOptions, Comparison, Effect, FlippedCase, Reading, Regrade, Side, Split,
+};
 pub use destination::Destination;
 pub use flips::{Flip, Flips, GradeFlip};
 pub use gate::{GateOptions, Gated, Rule, Ruling, gate};
@@ -66,7 +68,7 @@ pub use run::{Filter, Origin, Run, RunRecord};
 pub use running::RunOptions;
 pub use spend::{Finish, Latency, Spend, Tokens, TotalSpend};
 pub use summary::{Counts, GraderSummary, Peak, Summary};
-pub use supply::{Pulled, Pushed, Stored, StoredFile};
+pub use supply::{PruneOptions, Pulled, Pushed, Stored, StoredFile};
 pub use target::TargetRecord;
 pub use update::{Rehearsal, Update, UpdateOptions, Upgrade};
 pub use verify::{Anchors, Verification};

@@ -66,6 +66,10 @@ pub struct TotalSpend {
     pub usage: Option<Tokens>,
     /// Their sum.
     pub cost: Option<f64>,
+    /// How many trials reported their usage.
+    pub with_usage: u64,
+    /// And their cost.
+    pub with_cost: u64,
     /// How many replies ended in each way.
     pub finishes: BTreeMap<Finish, u64>,
 }
@@ -92,9 +96,11 @@ impl SpendTally {
         let total = self.total.get_or_insert_default();
         self.latencies.extend(spend.latency_ms);
         if let Some(tokens) = spend.usage {
+            total.with_usage += 1;
             total.usage.get_or_insert_default().add(tokens);
         }
         if let Some(cost) = spend.cost {
+            total.with_cost += 1;
             *self.billionths.get_or_insert(0) += u128::from((cost * 1e9).round() as u64);
         }
         if let Some(finish) = spend.finish {

@@ -25,6 +25,9 @@ pub struct Summary {
     pub pass_hat_k: BTreeMap<usize, f64>,
     /// How many grades are errors, of each kind.
     pub error_kinds: BTreeMap<ErrorKind, u64>,
+    /// In how many trials the target crashed or hung. They are among the fails.
+    #[serde(default)]
+    pub failures: u64,
     /// How many grades rest on a judge's replies.
     #[serde(default)]
     pub judged: u64,

@@ -55,6 +55,7 @@ pub(crate) struct Tally<'a> {
     tags: BTreeMap<&'a str, Sums>,
     graders: BTreeMap<&'a str, GraderSums>,
     error_kinds: BTreeMap<ErrorKind, u64>,
+    failures: u64,
     judged: u64,
     spend: SpendTally,
 }
@@ -98,6 +99,7 @@ impl<'a> Tally<'a> {
             tags: BTreeMap::new(),
             graders: graders.collect(),
             error_kinds: BTreeMap::new(),
+            failures: 0,
             judged: 0,
             spend: SpendTally::default(),
             by_case,
@@ -121,6 +123,7 @@ impl<'a> Tally<'a> {
         for tag in &self.cases[position].tags {
             self.tags.entry(tag).or_default().add(attempt.status, attempt.score);
         }
+        self.failures += u64::from(attempt.failure.is_some());
         attempt.target.iter().for_each(|spend| self.spend.add(spend));
         for (name, grade) in &attempt.grades {
             self.judged += u64::from(!grade.judge.is_empty());
@@ -181,6 +184,7 @@ impl<'a> Tally<'a> {
             pass_at_k: by_k(by_case.pass_at_k()),
             pass_hat_k: by_k(by_case.pass_hat_k()),
             error_kinds: self.error_kinds,
+            failures: self.failures,
             judged: self.judged,
             spend: self.spend.finish(),
             graders: self

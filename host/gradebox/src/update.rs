@@ -13,8 +13,8 @@ use crate::outputs::Outputs;
 use crate::run::Plan;
 use crate::supply::{Freshness, Supply};
 use crate::{
-    Change, Comparison, Digest, Error, Event, Flips, Gradebox, JudgeOptions, Lock, LockPolicy,
-    Result, Run,
+    Change, Comparison, Digest, Error, Event, Flips, GradeFlip, Gradebox, JudgeOptions, Lock,
+    LockPolicy, Result, Run, Status,
 };
 
 /// What to update, and how.
@@ -113,9 +113,11 @@ impl Gradebox {
                 );
                 self.tell(Event::Warning(&warning));
             }
-            update.against = Some(self.rehearse(&suite, &earlier, &options.judges)?);
+            let rehearsal = self.rehearse(&suite, &earlier, &options.judges)?;
+            update.refusal = rehearsal.refusal();
+            update.against = Some(rehearsal);
         }
-        if !options.dry_run {
+        if !options.dry_run && update.refusal.is_none() {
             suite.write_lock(false)?;
             update.written = true;
         }
@@ -198,6 +200,25 @@ impl Gradebox {
                 comparison: Comparison::of([earlier, regraded])?,
                 flips: regraded.flips_since(earlier)?,
             })
+        })
+    }
+}
+
+impl Rehearsal {
+    fn refusal(&self) -> Option<Error> {
+        let is_new_error = |grade: &&GradeFlip| grade.after == Some(Status::Error);
+        let broken = self
+            .flips
+            .flipped
+            .iter()
+            .flat_map(|flip| flip.grades.values())
+            .filter(is_new_error)
+            .count();
+        (broken > 0).then(|| Error {
+            is_pause: true,
+            ..Error::new(format!("the new versions turn {broken} of the run's grades into errors"))
+                .note("the lock was left as it was")
+                .help("mend the suite; or update without `--against` to take them anyway")
         })
     }
 }

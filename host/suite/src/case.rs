@@ -22,6 +22,9 @@ pub(crate) const KEYS: [&str; 11] = [
 
 const MAX_ID: usize = 1024;
 
+const DATA_SET_HELP: &str = "move it into `metadata`; or, to use a data set as it is, add \
+     `fields = { input = \"KEY\", expected = \"KEY\" }` to its `[[cases]]`";
+
 /// One example. Its JSON is what its digest is taken of, and what a run folder keeps, so the order
 /// of these fields is fixed, and a new one must be left out when it is unset.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -94,7 +97,7 @@ impl Case {
     ) -> Result<Self> {
         let mut gathered = match columns {
             Some(columns) => rename(&mut fields, columns)?,
-            None => refuse_unknown_keys(&fields).map(|()| BTreeMap::new())?,
+            None => refuse_unknown_keys(&fields, DATA_SET_HELP).map(|()| BTreeMap::new())?,
         };
         let input = match gathered.remove("input") {
             Some(input) => input,
@@ -132,16 +135,11 @@ impl Case {
     }
 }
 
-fn refuse_unknown_keys(fields: &Fields<'_>) -> Result<()> {
+/// `help` is for a key that is no slip.
+pub(crate) fn refuse_unknown_keys(fields: &Fields<'_>, help: &str) -> Result<()> {
     let Some(key) = fields.keys().find(|key| !KEYS.contains(key)) else { return Ok(()) };
     let error = Error::unknown("key", key, KEYS);
-    Err(match crate::nearest(key, KEYS) {
-        Some(_) => error,
-        None => error.help(
-            "move it into `metadata`; or, to use a data set as it is, add \
-             `fields = { input = \"KEY\", expected = \"KEY\" }` to its `[[cases]]`",
-        ),
-    })
+    Err(if crate::nearest(key, KEYS).is_some() { error } else { error.help(help) })
 }
 
 /// Gives single columns their new names, and returns the objects gathered from several.

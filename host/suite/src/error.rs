@@ -17,7 +17,7 @@ pub struct Error {
     pub notes: Vec<String>,
     /// What to do.
     pub help: Option<String>,
-    /// Whether nothing is wrong but that a budget is spent.
+    /// Whether nothing is wrong with the input: a budget is spent, or grades came out as errors.
     pub is_pause: bool,
 }
 

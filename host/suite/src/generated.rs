@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::case::refuse_unknown_keys;
 use crate::rows::Fields;
 use crate::rules::json_text;
 use crate::{Case, Digest, Error, Grant, Hasher, Json, Limits, Patterns, Place};
@@ -121,6 +122,16 @@ impl Suite {
                 case.id = format!("{}-{}-{index}", case.id, generator.table);
             }
             hasher = hasher.field(case.digest());
+            if let Some(first) =
+                self.cases.position(&case.id).and_then(|first| first.checked_sub(start))
+            {
+                let (name, id) = (&generator.name, &case.id);
+                return Err(Error::new(format!(
+                    "generator `{name}` gave cases {first} and {index} the same id, `{id}`"
+                ))
+                .at(place)
+                .help("leave `id` out, and it is a hash of `input`"));
+            }
             self.cases.push(case, place.clone())?;
         }
         self.tables[generator.table] = start..self.cases.len();
@@ -141,6 +152,7 @@ impl Suite {
     fn read_generated(&mut self, generator: &Generator, index: usize, text: &str) -> Result<Case> {
         let fields = Fields::new(text.trim(), false)?;
         refuse_ungranted_paths(&fields, &generator.recipe.files)?;
+        refuse_unknown_keys(&fields, "move it into `metadata`")?;
         let case = Case::read(fields, None, &self.folder, &mut self.blobs)?;
         self.manifest.check_graders_of(&case)?;
         Ok(match self.parent(generator, index) {

@@ -60,6 +60,9 @@ pub trait Supplier {
     /// Just what is pinned.
     fn pinned(&self, remote: &Remote, pin: &PackagePin) -> Result<Package>;
 
+    /// The same from its `url`, even if this machine has it, which proves that the address is right.
+    fn downloaded(&self, url: &Url, pin: &PackagePin) -> Result<Package>;
+
     /// The newest of `versions`. `before` was pinned earlier, and its tag must not have moved.
     fn newest(
         &self,
@@ -95,6 +98,12 @@ impl Remote {
             !host.contains(['?', '#', '\\']) && Url::parse(&format!("https://{host}")).is_ok();
         if !is_host || !name.split('/').all(is_part) {
             return Err(misspelt());
+        }
+        if range.starts_with("sha256:") {
+            return Err(Error::new(
+                "a plugin in a registry is named by its version, not by a digest",
+            )
+            .help("write `@1.2.0` for just that version; the lock then pins its digest"));
         }
         let repository = format!("{host}/{name}");
         Ok(Self::Registry {

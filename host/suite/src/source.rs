@@ -72,8 +72,12 @@ impl FromStr for Source {
 pub(crate) fn versions(name: &str, range: &str) -> Result<VersionReq> {
     let exact = if Version::parse(range).is_ok() { "=" } else { "" };
     format!("{exact}{range}").parse().map_err(|_| {
-        Error::new(format!("`{range}` is not a version"))
-            .help(format!("write `{name}@1` for any 1.x, or `{name}@1.0.0` for just that one"))
+        Error::new(if range.is_empty() {
+            "there is no version after the `@`".into()
+        } else {
+            format!("`{range}` is not a version")
+        })
+        .help(format!("write `{name}@1` for any 1.x, or `{name}@1.0.0` for just that one"))
     })
 }
 
@@ -150,23 +154,25 @@ impl Source {
         supplier: &dyn Supplier,
     ) -> Result<Found> {
         let package = match remote {
-            Remote::Download { digest, .. } => {
+            Remote::Download { url, digest } => {
                 let language = Language::of(&self.text);
-                supplier.pinned(
-                    remote,
-                    &PackagePin {
-                        version: None,
-                        main: *digest,
-                        language,
-                        modules: Default::default(),
-                    },
-                )
+                let pin = PackagePin {
+                    version: None,
+                    main: *digest,
+                    language,
+                    modules: Default::default(),
+                };
+                match held.filter(|held| held.source == self.text) {
+                    Some(_) => supplier.pinned(remote, &pin),
+                    None => supplier.downloaded(url, &pin),
+                }
             }
             Remote::Registry { repository, versions } => {
-                match held.filter(|held| held.is_from(remote)) {
-                    Some(held) if held.is_kept && versions.matches(&held.plugin.version) => {
-                        supplier.pinned(remote, &held.pin())
-                    }
+                let fits = |held: &Held<'_>| {
+                    held.is_from(remote) && versions.matches(&held.plugin.version)
+                };
+                match held.filter(fits) {
+                    Some(held) if held.is_kept => supplier.pinned(remote, &held.pin()),
                     before => supplier.newest(repository, versions, before.map(Held::pin).as_ref()),
                 }
             }

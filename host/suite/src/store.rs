@@ -41,6 +41,13 @@ impl Store {
         Some(content.into())
     }
 
+    /// The suite's own copy of `digest`, if it has one and that is damaged.
+    pub fn damaged_copy(&self, digest: Digest) -> Option<PathBuf> {
+        let vendored = self.vendored.as_ref()?;
+        (Digest::of(vendored.read(&digest.hex()).ok()?) != digest)
+            .then(|| vendored.join(&digest.hex()))
+    }
+
     /// Keeps `content`, whose digest this is, if it can.
     pub fn put(&self, digest: Digest, content: &[u8]) {
         self.write(&digest.hex(), content);

@@ -111,6 +111,9 @@ pub(crate) enum StoreCommand {
         /// Remove everything
         #[arg(long)]
         all: bool,
+        /// Only list what would go
+        #[arg(long)]
+        dry_run: bool,
     },
 }
 

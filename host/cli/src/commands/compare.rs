@@ -1,6 +1,9 @@
 use std::io::{self, Write};
 
-use gradebox::{Cause, CompareOptions, Comparison, Effect, Regrade, Split, describe_changes};
+use gradebox::{
+    Cause, CompareOptions, Comparison, Effect, FlippedCase, Reading, Regrade, Split,
+    describe_changes,
+};
 
 use super::{Exit, Outcome, print_json, start_trusting};
 use crate::args::{Compare, Shared};
@@ -41,10 +44,12 @@ fn print(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
     labelled("B - A", &described(pass_rate), out)?;
     let (cases, Effect { gained, lost, .. }) = (counted(pass_rate.cases, "case"), pass_rate);
     labelled("paired", &format!("{cases}: {gained} gained, {lost} lost"), out)?;
-    let detectable =
-        pass_rate.detectable.map_or("no difference, with so few cases".into(), |least| {
+    let detectable = pass_rate.detectable.map_or(
+        "nothing: too few cases for any difference to be significant".into(),
+        |least| {
             format!("a true difference of {:.1} points or more, four times in five", least * 100.0)
-        });
+        },
+    );
     labelled("can find", &detectable, out)?;
     if let Some(score) = comparison
         .score
@@ -79,7 +84,10 @@ fn print(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
     }
     print_cause(comparison, out)?;
     print_tags(comparison, out)?;
-    print_flips(comparison, out)
+    match &comparison.split {
+        Some(split) => print_flips(&split.flipped, " under the same graders", out),
+        None => print_flips(&comparison.flipped, "", out),
+    }
 }
 
 fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
@@ -87,7 +95,7 @@ fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> 
     let finding = match (has(Cause::Outputs), has(Cause::Graders), has(Cause::Cases)) {
         (false, false, false) if comparison.flipped.is_empty() => "Nothing differs: not the outputs, the graders or the cases.".into(),
         (false, false, false) => "Outputs, graders and cases are the same, so a judge or a time limit answered otherwise.".into(),
-        (true, false, false) => format!("Only the outputs differ, so this is the system's doing. {}", reading(&comparison.pass_rate)),
+        (true, false, false) => format!("Only the outputs differ, so this compares the two systems. {}", reading(comparison.reading)),
         (false, true, false) => "Only the graders differ. The outputs are the same, so this says nothing of the system.".into(),
         (false, false, true) => "Only the cases differ. The paired outputs are the same, so this says nothing of the system.".into(),
         (false, true, true) => "The graders and the cases differ. The paired outputs are the same, so this says nothing of the system.".into(),
@@ -113,7 +121,8 @@ fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> 
     }
 }
 
-fn print_split(Split { graders, system, .. }: &Split, out: &mut impl Write) -> io::Result<()> {
+fn print_split(split: &Split, out: &mut impl Write) -> io::Result<()> {
+    let Split { graders, system, .. } = split;
     writeln!(out)?;
     let steps = [
         ("A's outputs, A's graders", graders.before, String::new()),
@@ -131,7 +140,7 @@ fn print_split(Split { graders, system, .. }: &Split, out: &mut impl Write) -> i
     for (what, rate, step) in steps {
         writeln!(out, "  {}  {:>6}{step}", paint(DIM, what), percent(Some(rate)))?;
     }
-    writeln!(out, "\nUnder the same graders: {}", reading(system))
+    writeln!(out, "\nUnder the same graders: {}", reading(split.reading))
 }
 
 fn print_tags(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
@@ -171,12 +180,11 @@ fn print_tags(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
     Ok(())
 }
 
-fn print_flips(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
-    let (lost, gained): (Vec<_>, Vec<_>) =
-        comparison.flipped.iter().partition(|flip| flip.after < flip.before);
+fn print_flips(flips: &[FlippedCase], condition: &str, out: &mut impl Write) -> io::Result<()> {
+    let (lost, gained): (Vec<_>, Vec<_>) = flips.iter().partition(|flip| flip.after < flip.before);
     for (heading, flips) in [(paint(BAD, "lost"), lost), (paint(GOOD, "gained"), gained)] {
         if !flips.is_empty() {
-            writeln!(out, "\n{heading}")?;
+            writeln!(out, "\n{heading}{condition}")?;
         }
         for flip in flips.iter().take(MOST_FLIPS) {
             let (id, reason) =
@@ -197,12 +205,14 @@ fn print_flips(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> 
     Ok(())
 }
 
-/// Near the edge the test and the interval can disagree, so a claim needs both.
-fn reading(effect: &Effect) -> String {
-    match effect.interval {
-        [low, _] if low > 0.0 && effect.p_value < 0.05 => paint(GOOD, "B is better."),
-        [_, high] if high < 0.0 && effect.p_value < 0.05 => paint(BAD, "B is worse."),
-        _ => "These cases cannot tell the two apart.".into(),
+fn reading(reading: Reading) -> String {
+    match reading {
+        Reading::Better => paint(GOOD, "B is better."),
+        Reading::Worse => paint(BAD, "B is worse."),
+        Reading::Unclear => "These cases cannot tell the two apart.".into(),
+        Reading::Errors => {
+            paint(DOUBTFUL, "Errors could explain the difference, so mend or retry them first.")
+        }
     }
 }
 
@@ -215,10 +225,12 @@ pub(super) fn described(effect: &Effect) -> String {
     )
 }
 
-pub(super) fn described_score(
-    Effect { before, after, difference, interval: [low, high], .. }: &Effect,
-) -> String {
-    format!("{before:.3} → {after:.3}: {difference:+.3} (95% interval {low:+.3} to {high:+.3})")
+pub(super) fn described_score(score: &Effect) -> String {
+    let Effect { before, after, difference, interval: [low, high], .. } = score;
+    let cases = counted(score.cases, "case");
+    format!(
+        "{before:.3} → {after:.3}: {difference:+.3} (95% interval {low:+.3} to {high:+.3}), over {cases}"
+    )
 }
 
 fn points(share: f64) -> String {

@@ -1,7 +1,7 @@
 use std::io::Write;
 
 use bytesize::ByteSize;
-use gradebox::StoredFile;
+use gradebox::{PruneOptions, StoredFile};
 
 use super::{Exit, Outcome, print_json, start};
 use crate::args::{Shared, StoreCommand};
@@ -11,7 +11,14 @@ use crate::terminal::{counted, shell_word};
 pub(crate) fn store(command: StoreCommand, shared: &Shared, out: &mut impl Write) -> Outcome {
     let (stored, preposition) = match command {
         StoreCommand::List => (start(shared)?.stored(), "in"),
-        StoreCommand::Prune { all } => (start(shared)?.prune(all)?, "removed from"),
+        StoreCommand::Prune { all, dry_run } => {
+            let mut options = PruneOptions::default();
+            (options.all, options.dry_run) = (all, dry_run);
+            (
+                start(shared)?.prune(&options)?,
+                if dry_run { "would be removed from" } else { "removed from" },
+            )
+        }
     };
     if shared.json {
         print_json(&stored, out)?;

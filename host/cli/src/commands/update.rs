@@ -8,7 +8,7 @@ use super::grade::print_flips;
 use super::{Exit, Outcome, print_json, start_trusting};
 use crate::args::{self, Shared};
 use crate::summary::{labelled, percent};
-use crate::terminal::{BOLD, DIM, DOUBTFUL, paint, plain};
+use crate::terminal::{BOLD, DIM, DOUBTFUL, counted, paint, plain};
 
 pub(crate) fn update(mut args: args::Update, shared: &Shared, out: &mut impl Write) -> Outcome {
     let is_suite = |name: &String| {
@@ -51,7 +51,7 @@ fn print(update: &Update, out: &mut impl Write) -> io::Result<()> {
             )?;
         }
     }
-    if update.refusal.is_some() {
+    if update.refusal.is_some() && update.against.is_none() {
         return Ok(());
     }
     describe_changes(&update.changes)
@@ -90,6 +90,17 @@ fn print_rehearsal(
         .score
         .iter()
         .try_for_each(|score| labelled("score", &described_score(score), out))?;
+    if comparison.a.unpaired > 0 {
+        let cases = counted(comparison.a.unpaired, "case");
+        labelled(
+            "left out",
+            &paint(
+                DOUBTFUL,
+                format!("{cases} of the run, which the suite now lacks or asks differently"),
+            ),
+            out,
+        )?;
+    }
     if comparison.a.errors + comparison.b.errors > 0 {
         labelled(
             "errors",

@@ -1,6 +1,7 @@
 //! Two runs, paired by case, and what the difference between them is due to.
 
 mod effect;
+mod reading;
 mod split;
 mod table;
 
@@ -12,6 +13,7 @@ use serde::Serialize;
 
 pub use self::effect::Effect;
 pub(crate) use self::effect::Pairs;
+pub use self::reading::Reading;
 pub use self::split::{Regrade, Split};
 pub(crate) use self::table::{Line, Table};
 use crate::{Change, Digest, Error, Gradebox, Result, Run, Status};
@@ -56,6 +58,8 @@ pub struct Comparison {
     pub pass_rate: Effect,
     /// In a case's mean score, over the cases that have one in both.
     pub score: Option<Effect>,
+    /// What the pass rates show. It is about the system only if `cause` says so.
+    pub reading: Reading,
     /// What differs.
     pub cause: Cause,
     /// Each thing that does.
@@ -176,6 +180,7 @@ impl Comparison {
             } else {
                 *differs.first().unwrap_or(&Cause::None)
             },
+            reading: Reading::of(&families, |position| lines[position]),
             split: None,
             tags: by_tag(b, &families, rate),
             flipped: flipped(runs, b, rate)?,

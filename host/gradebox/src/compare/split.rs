@@ -7,8 +7,7 @@ use gradebox_stats::Pair;
 use gradebox_suite::{Manifest, Suite};
 use serde::Serialize;
 
-use super::{Effect, Pairs, Table};
-
+use super::{Effect, FlippedCase, Pairs, Reading, Table, flipped};
 use crate::judge::Judges;
 use crate::outputs::Outputs;
 use crate::run::Plan;
@@ -34,6 +33,10 @@ pub struct Split {
     pub graders: Effect,
     /// The first run's outputs and the second's, both under the second's graders.
     pub system: Effect,
+    /// What the system's share shows.
+    pub reading: Reading,
+    /// The cases that make up the system's share, losses first.
+    pub flipped: Vec<FlippedCase>,
 }
 
 impl Gradebox {
@@ -61,28 +64,41 @@ impl Gradebox {
 
         let mut plan = Plan::new(&b.lock, source.origin());
         (plan.draft, plan.target) = (runs[1].record.draft, runs[0].record.target.clone());
-        let between = self.with_regraded(
+        self.with_regraded(
             &panel,
             judges,
             plan,
             (source, rows),
             regrade.out.as_deref(),
-            |regraded| Table::read(regraded, &b.lock),
-        )?;
+            |regraded| Split::new([regraded, runs[1]], [a, &Table::read(regraded, &b.lock)?, b]),
+        )
+    }
+}
 
-        let rates = |position: usize| {
+impl Split {
+    /// `runs` are those of the last two tables.
+    fn new(runs: [&Run; 2], [a, between, b]: [&Table; 3]) -> Result<Option<Self>> {
+        let lines = |position: usize| {
             let case = &b.cases[position];
             let (first, second) = (a.line_for(case)?, b.line_for(case)?);
             // A case that had no output is not graded again, and stays as it was.
-            Some([first, between.line_for(case).unwrap_or(first), second].map(|line| line.rate()))
+            Some([first, between.line_for(case).unwrap_or(first), second])
+        };
+        let step = |from: usize| {
+            move |position| {
+                lines(position)
+                    .map(|lines| Pair { before: lines[from].rate(), after: lines[from + 1].rate() })
+            }
         };
         let families = b.cases.families();
-        let step = |from: usize| {
-            let pair = |position| {
-                rates(position).map(|rates| Pair { before: rates[from], after: rates[from + 1] })
-            };
-            Pairs::of(&families, pair).effect()
+        let [Some(graders), Some(system)] =
+            [0, 1].map(|from| Pairs::of(&families, step(from)).effect())
+        else {
+            return Ok(None);
         };
-        Ok(step(0).zip(step(1)).map(|(graders, system)| Split { graders, system }))
+        let reading = Reading::of(&families, |position| {
+            lines(position).map(|[_, before, after]| (before, after))
+        });
+        Ok(Some(Self { graders, system, reading, flipped: flipped(runs, b, step(1))? }))
     }
 }

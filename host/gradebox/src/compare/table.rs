@@ -72,4 +72,10 @@ impl Line {
     pub(crate) fn rate(self) -> f64 {
         f64::from(self.passes) / f64::from(self.trials)
     }
+
+    /// The rate without its outages. Errors that `other` has too cancel out.
+    pub(crate) fn had_errors_passed(self, other: Self) -> f64 {
+        let errors = |line: Self| f64::from(line.errors) / f64::from(line.trials);
+        (self.rate() + (errors(self) - errors(other)).max(0.0)).min(1.0)
+    }
 }

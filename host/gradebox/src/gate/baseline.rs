@@ -47,7 +47,8 @@ pub(super) fn rule(gate: &Gate, run: &Run, baseline: Option<&Path>) -> Result<Op
         }))
     };
     let rule = judge(|before, _| before.rate())?;
-    if rule.status == Ruling::Pass && judge(had_errors_passed)?.status != Ruling::Pass {
+    // An outage in the baseline must not lower the bar.
+    if rule.status == Ruling::Pass && judge(Line::had_errors_passed)?.status != Ruling::Pass {
         let message = format!(
             "{}; but errors in the baseline could hide a larger drop, so resume or repeat it",
             rule.message
@@ -55,12 +56,6 @@ pub(super) fn rule(gate: &Gate, run: &Run, baseline: Option<&Path>) -> Result<Op
         return Ok(Some(Rule::new(RULE, Ruling::Inconclusive, message)));
     }
     Ok(Some(rule))
-}
-
-/// An outage in the baseline must not lower the bar. Errors that both runs have cancel out.
-fn had_errors_passed(before: Line, after: Line) -> f64 {
-    let errors = |line: Line| f64::from(line.errors) / f64::from(line.trials);
-    (before.rate() + (errors(before) - errors(after)).max(0.0)).min(1.0)
 }
 
 /// Cases may have been added, since that hides nothing.

@@ -52,7 +52,7 @@ pub struct Reply {
     pub text: String,
     /// Why it stopped.
     pub finish: Finish,
-    /// As the server reported them.
+    /// As the server reported them, or else at four bytes a token.
     pub usage: Option<Tokens>,
     /// From the model's `price`.
     pub cost: Option<f64>,
@@ -65,6 +65,18 @@ impl Question {
         let json = serde_json::to_vec(self).expect("every key is text");
         Hasher::labelled("gradebox question 1").field(json).finish()
     }
+
+    /// About what it took to ask this and be told `reply`.
+    pub(super) fn estimate(&self, reply: &str) -> Tokens {
+        let texts = self.messages.iter().map(|message| &message.content).chain(&self.reply_schema);
+        let sent = texts.map(String::len).sum();
+        Tokens { input_tokens: tokens_in(sent), output_tokens: tokens_in(reply.len()) }
+    }
+}
+
+/// For a question that is yet to be sent, and for a server that reports no usage.
+pub(super) fn tokens_in(bytes: usize) -> u64 {
+    bytes.div_ceil(4) as u64
 }
 
 impl Reply {

@@ -6,11 +6,9 @@ use std::sync::Arc;
 use gradebox_sandbox as sandbox;
 use gradebox_suite::Judge;
 
+use super::exchange::tokens_in;
 use super::{Answered, Message, Question, Reply};
-use crate::{Digest, Finish, Result, Tokens};
-
-/// For a question that is yet to be sent, and for a server that reports no usage.
-const BYTES_PER_TOKEN: usize = 4;
+use crate::{Digest, Finish, Result};
 
 /// With this much left, a reply that has no limit of its own is given none, since a server may
 /// refuse a limit that is higher than its model's.
@@ -57,7 +55,7 @@ impl<'a> Hearing<'a> {
                 "the grader's questions and their replies come to more than {most_tokens} tokens; raise `limits.judge_tokens` if they need to"
             )
         };
-        let sent = asked.bytes().div_ceil(BYTES_PER_TOKEN) as u64;
+        let sent = tokens_in(asked.bytes());
         let left = most_tokens.saturating_sub(self.tokens).saturating_sub(sent);
         if left == 0 {
             return Ok(Err(too_long()));
@@ -68,8 +66,8 @@ impl<'a> Hearing<'a> {
             Err(why) => return Ok(Err(why)),
         };
         self.digests.push(reply.digest(question.key()));
-        let estimate = sent + reply.text.len().div_ceil(BYTES_PER_TOKEN) as u64;
-        self.tokens = self.tokens.saturating_add(reply.usage.map_or(estimate, Tokens::total));
+        let usage = reply.usage.unwrap_or_else(|| question.estimate(&reply.text));
+        self.tokens = self.tokens.saturating_add(usage.total());
         self.replies.push(for_plugin(reply));
         Ok(if self.tokens > most_tokens { Err(too_long()) } else { Ok(()) })
     }

@@ -169,12 +169,16 @@ impl<'a> Judges<'a> {
         }
         let messages = question.messages.iter().map(|message| json!(message)).collect();
         let asked = connection.ask(messages, question.reply_schema.clone(), question.max_tokens);
-        let reply = asked.map(|(reply, spend)| Reply {
-            text: reply.text,
-            finish: spend.finish.unwrap_or(Finish::Complete),
-            usage: spend.usage,
-            cost: spend.cost,
-            model: spend.model,
+        let reply = asked.map(|(reply, spend)| {
+            // Without this, a server that reports nothing would never spend a budget.
+            let usage = spend.usage.unwrap_or_else(|| question.estimate(&reply.text));
+            Reply {
+                text: reply.text,
+                finish: spend.finish.unwrap_or(Finish::Complete),
+                usage: Some(usage),
+                cost: connection.cost(usage),
+                model: spend.model,
+            }
         });
         let (spent, under_way) = &mut *lock(&self.spent);
         *under_way -= 1;

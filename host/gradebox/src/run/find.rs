@@ -44,8 +44,13 @@ impl Run {
             .into_iter()
             .filter_map(|folder| Some((RunRecord::read(&folder).ok()?.ok()?.created, folder)));
         runs.max_by(|a, b| a.0.cmp(&b.0)).map(|(_, folder)| folder).ok_or_else(|| {
+            let help = if runs_of(&suite).is_empty() {
+                "`gradebox grade` and `gradebox run` make one"
+            } else {
+                "one is unfinished: give the command that began it again, with `--resume`"
+            };
             Error::new(format!("the suite at `{}` has no finished runs", suite.path().display()))
-                .help("`gradebox grade` and `gradebox run` make one")
+                .help(help)
         })
     }
 }

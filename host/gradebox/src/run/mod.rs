@@ -7,6 +7,7 @@ mod ledger;
 mod plan;
 mod record;
 mod site;
+mod trouble;
 mod writer;
 
 use std::collections::btree_map::Entry;

@@ -54,9 +54,14 @@ impl RunWriter {
     pub(crate) fn resume(folder: Folder, plan: Plan, panel: &Panel) -> Result<Self> {
         let site = Site::hold(folder)?;
         let plan = plan.following(&Plan::read(&site.folder)?).map_err(|error| {
+            let replay = if site.folder.has(JUDGE_FILE) {
+                "; `--replay` gives it this one's judge replies"
+            } else {
+                ""
+            };
             error
                 .within(format_args!("cannot resume `{}`", site.folder.path().display()))
-                .help("undo that, or start a new run; `--replay` gives it this one's judge replies")
+                .help(format!("undo that, or start a new run{replay}"))
         })?;
         let is_finished = site.folder.has(RECORD_FILE);
         if is_finished {

@@ -86,8 +86,12 @@ pub(super) fn unpack(
         .into_iter()
         .chain([None])
         .find(|language| media_type(*language) == main.media_type);
-    let language =
-        language.ok_or_else(|| format!("it is no plugin, but `{:.100}`", main.media_type))?;
+    let language = language.ok_or_else(|| {
+        format!(
+            "it is no plugin, but `{:.100}`; a component's first layer is `{WASM}`",
+            main.media_type
+        )
+    })?;
     if layers.len() > MAX_FILES
         || layers.iter().fold(0, |sum, layer| layer.size.saturating_add(sum)) > MAX_PLUGIN
     {

@@ -13,10 +13,11 @@ use gradebox_suite::{
 };
 use gradebox_wheels::Wheels;
 use semver::VersionReq;
+use url::Url;
 
-use self::registry::Registry;
+use self::registry::{Published, Registry};
 pub use self::sharing::{Pulled, Pushed};
-pub use self::upkeep::{Stored, StoredFile};
+pub use self::upkeep::{PruneOptions, Stored, StoredFile};
 use crate::{Digest, Error, Event, Gradebox, Result};
 
 /// How current a choice of wheels has to be.
@@ -90,15 +91,29 @@ impl Supply<'_> {
         released.map(|release| release.component().into()).or_else(|| self.store.get(digest))
     }
 
+    fn fetch(&self, address: &str, get: impl FnOnce() -> Result<Package>) -> Result<Package> {
+        self.gradebox.tell(Event::Fetching(address));
+        get().map_err(|error| error.within(format_args!("cannot fetch `{address}`")))
+    }
+
+    fn pull(&self, registry: &Registry, published: &Published) -> Result<Package> {
+        self.gather(
+            &published.pin,
+            |digest| self.local(digest),
+            |digest| registry.download(published, digest),
+        )
+    }
+
     /// Stores nothing until all of it has come, and is what `pin` says.
     fn gather(
         &self,
         pin: &PackagePin,
+        local: impl Fn(Digest) -> Option<Arc<[u8]>>,
         download: impl Fn(Digest) -> Result<Vec<u8>>,
     ) -> Result<Package> {
         let mut new = Vec::new();
         let package = pin.fill(|digest| {
-            if let Some(content) = self.local(digest) {
+            if let Some(content) = local(digest) {
                 return Ok(content);
             }
             let content: Arc<[u8]> = download(digest)?.into();
@@ -122,21 +137,33 @@ impl Supplier for Supply<'_> {
         if let Ok(package) = pin.fill(|digest| self.local(digest).ok_or(())) {
             return Ok(package);
         }
-        self.gradebox.tell(Event::Fetching(&remote.to_string()));
-        let fetch = || match remote {
-            Remote::Download { url, .. } => {
-                self.gather(pin, |_| http::download(url, artifact::MAX_PLUGIN).map_err(Error::new))
-            }
-            Remote::Registry { repository, .. } => {
+        let fetched = match remote {
+            Remote::Download { url, .. } => self.downloaded(url, pin),
+            Remote::Registry { repository, .. } => self.fetch(&remote.to_string(), || {
                 let registry = Registry::open(repository)?;
                 let published = registry.unmoved(pin)?.ok_or_else(|| {
                     Error::new("it no longer has the version that is locked")
                         .help("`gradebox update` moves to one that it has")
                 })?;
-                self.gather(pin, |digest| registry.download(&published, digest))
-            }
+                self.pull(&registry, &published)
+            }),
         };
-        fetch().map_err(|error| cannot_fetch(error, &remote.to_string()))
+        fetched.map_err(|mut error| {
+            let damaged = pin.modules.values().chain([&pin.main]).filter_map(|digest| self.store.damaged_copy(*digest));
+            error.notes.extend(damaged.map(|path| format!("the suite's copy `{}` is damaged", path.display())));
+            error.note("each machine fetches a locked plugin once, unless the suite was locked with `--vendor`")
+        })
+    }
+
+    fn downloaded(&self, url: &Url, pin: &PackagePin) -> Result<Package> {
+        let address = Remote::Download { url: url.clone(), digest: pin.main }.to_string();
+        self.fetch(&address, || {
+            self.gather(
+                pin,
+                |_| None,
+                |_| http::download(url, artifact::MAX_PLUGIN).map_err(Error::new),
+            )
+        })
     }
 
     fn newest(
@@ -145,23 +172,21 @@ impl Supplier for Supply<'_> {
         versions: &VersionReq,
         before: Option<&PackagePin>,
     ) -> Result<Package> {
-        let address = format!("oci://{repository}");
-        self.gradebox.tell(Event::Fetching(&address));
-        let fetch = || {
+        self.fetch(&format!("oci://{repository}"), || {
             let registry = Registry::open(repository)?;
             before.map(|before| registry.unmoved(before)).transpose()?;
             let published = registry.newest(versions)?;
-            self.gather(&published.pin, |digest| registry.download(&published, digest))
-        };
-        fetch().map_err(|error| cannot_fetch(error, &address))
-    }
-}
-
-fn cannot_fetch(error: Error, address: &str) -> Error {
-    let help =
-        "this needs the network once on each machine, unless the suite was locked with `--vendor`";
-    let help = error.help.clone().or_else(|| (!error.message.contains("docker login")).then(|| help.into()));
-Error { help,
-        ..error.within(format_args!("cannot fetch `{address}`"))
+            if let Some((locked, newest)) = before
+                .and_then(|before| before.version.as_ref())
+                .zip(published.pin.version.as_ref())
+                && newest < locked
+            {
+                return Err(Error::new(format!(
+                    "it no longer has {locked}, which is locked, and its newest is {newest}"
+                ))
+                .help(format!("to move back, end `use` with `@{newest}`")));
+            }
+            self.pull(&registry, &published)
+        })
     }
 }

@@ -40,7 +40,7 @@ impl Registry {
             Some(now) if now.pin != *pin => Err(Error {
                 notes: differences(pin, &now.pin, ["locked", "now"]),
                 ..Error::new(format!("the tag {version} was moved: it names other bytes than when it was locked"))
-                    .help("find out why from whoever publishes it; to accept that, remove this plugin from `suite.lock`, and run `gradebox lock`")
+                    .help("find out why from whoever publishes it; then give `use` another version, or delete `suite.lock` to take these bytes")
             }),
             published => Ok(published),
         }

@@ -3,12 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use gradebox_suite::{PackagePin, Remote, Source, short_name};
+use semver::Version;
 use serde::Serialize;
 
 use super::artifact;
 use super::registry::{Registry, differences};
 use crate::init::{Files, write_new};
-use crate::{Error, Gradebox, PluginInfo, Result};
+use crate::{Error, Event, Gradebox, PluginInfo, Result};
 
 /// A plugin that is now in a registry.
 #[derive(Clone, Debug, Serialize)]
@@ -55,6 +56,11 @@ impl Gradebox {
                 "the plugin's version is {version}, and that will be its tag"
             ))
             .help(format!("give just `oci://{repository}`")));
+        }
+        if *version == Version::new(0, 0, 0) {
+            let warning = Error::new("the plugin gives no version, so its tag is 0.0.0")
+                .help("a script's is its `VERSION`");
+            self.tell(Event::Warning(&warning));
         }
         let package = found.code.package();
         let pin = PackagePin { version: Some(version.clone()), ..package.pin() };

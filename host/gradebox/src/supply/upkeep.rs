@@ -14,6 +14,16 @@ use crate::{Digest, Gradebox, Lock, Result};
 /// Ends the name of a note that holds the path of a suite that has used the store.
 const USER: &str = ".suite";
 
+/// How to prune.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PruneOptions {
+    /// Also what suites use.
+    pub all: bool,
+    /// Only list what would go.
+    pub dry_run: bool,
+}
+
 /// Some of what is in the store.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
@@ -78,10 +88,13 @@ impl Gradebox {
         }
     }
 
-    /// Removes the files that are damaged or that no suite's lock names, or `all`, and lists them.
-    pub fn prune(&self, all: bool) -> Result<Stored> {
-        let (store, mut removed) = (self.supply(None).store, self.stored());
+    /// Removes the files that are damaged or that no suite's lock names, and lists them.
+    pub fn prune(&self, options: &PruneOptions) -> Result<Stored> {
+        let (store, mut removed, all) = (self.supply(None).store, self.stored(), options.all);
         removed.files.retain(|file| all || file.damaged || file.used_by.is_empty());
+        if options.dry_run {
+            return Ok(removed);
+        }
         removed.files.iter().try_for_each(|file| store.remove(&file.digest.hex()))?;
         let is_stale =
             |name: &&String| all || (name.ends_with(USER) && user(&store, name).is_none());

@@ -52,14 +52,22 @@ struct Request<'a> {
 
 impl Script {
     /// The command runs in a folder of its own, so an argument that names a file of the suite is
-    /// made absolute. Links are kept, since a virtual environment's Python goes by its own path.
-    pub(super) fn find_ambient(target: &CommandTarget, suite: &Folder) -> Result<Self> {
+    /// made absolute, unless a trial has its own copy. Links are kept, since a virtual environment's
+    /// Python goes by its own path.
+    pub(super) fn find_ambient(
+        target: &CommandTarget,
+        suite: &Folder,
+        cases: &[Case],
+    ) -> Result<Self> {
         let folder =
             suite.path().canonicalize().map_err(|cause| Error::io("open", suite.path(), &cause))?;
         let (mut arguments, mut files) = (Vec::new(), BTreeMap::new());
         for argument in &target.command {
             let path: PathBuf = folder.join(argument).components().collect();
-            let is_own = path.starts_with(&folder) && path.is_file();
+            let is_copied =
+                |case: &Case| case.files.contains_key(argument.trim_start_matches("./"));
+            let is_own =
+                path.starts_with(&folder) && path.is_file() && !cases.iter().any(is_copied);
             if is_own {
                 let digest = File::open(&path).and_then(Hasher::of_stream);
                 files.insert(
@@ -115,8 +123,8 @@ impl<'a> Agent<'a> {
             stderr: self.text(&ended.stderr),
             ..Spend::default()
         };
-        let mut response = printed::read(&self.text(&ended.stdout), &mut spend);
         let failure = self.failure(&ended, &spend.stderr);
+        let mut response = printed::read(&self.text(&ended.stdout), &mut spend);
         if let Some(failure) = failure.as_ref().filter(|_| self.is_outage(&ended)) {
             return Ok(Answer::outage(
                 case,

@@ -43,7 +43,7 @@ impl Chosen {
         };
         Ok(match target {
             Target::Command(target) => {
-                let script = Script::find_ambient(target, &suite.folder)?;
+                let script = Script::find_ambient(target, &suite.folder, &suite.panel.cases)?;
                 let record = TargetRecord {
                     command: target.command.clone(),
                     files: script.files.clone(),

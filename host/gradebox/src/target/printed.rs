@@ -19,6 +19,12 @@ pub(super) fn read(stdout: &str, spend: &mut Spend) -> Response {
     fields.retain(|_, value| value.as_str() != "null");
     spend.usage = fields.get("usage").and_then(|usage| tokens(&usage.fields()));
     spend.cost = fields.get("cost").and_then(amount);
+    for (key, is_read) in [("usage", spend.usage.is_some()), ("cost", spend.cost.is_some())] {
+        if let Some(value) = fields.get(key).filter(|_| !is_read) {
+            spend.stderr +=
+                &format!("\ngradebox cannot read this `{key}`: {:.100}\n", value.as_str());
+        }
+    }
     let messages = fields.get("transcript").map_or(Some(Vec::new()), messages);
     Response {
         output: if output.as_str() == "null" { String::new() } else { output.text() },
@@ -34,7 +40,7 @@ fn messages(transcript: &Json) -> Option<Vec<Json>> {
 }
 
 fn amount(json: &Json) -> Option<f64> {
-    json.as_str().parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+    json.text().parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
 }
 
 /// Under the names of either API.

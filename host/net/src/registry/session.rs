@@ -21,6 +21,7 @@ pub(super) struct Session {
     client: Client,
     repository: Reference,
     credentials: RegistryAuth,
+    why_anonymous: &'static str,
     /// For reading, from a registry that gives out tokens.
     token: Option<String>,
 }
@@ -40,11 +41,17 @@ impl Session {
             config.protocol = ClientProtocol::Http;
         }
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        let (credentials, why_anonymous) = match credentials(host) {
+            Ok(credentials) => (credentials, ""),
+            // A public plugin must not need a working Docker.
+            Err(why) => (RegistryAuth::Anonymous, why),
+        };
         let mut session = Self {
             runtime: runtime.map_err(|cause| cause.to_string())?,
             client: Client::try_from(config).map_err(|cause| cause.to_string())?,
             repository: Reference::with_tag(host.into(), name.into(), "latest".into()),
-            credentials: credentials(host)?,
+            credentials,
+            why_anonymous,
             token: None,
         };
         let login =
@@ -91,7 +98,10 @@ impl Session {
         let host = self.repository.registry();
         match self.credentials {
             RegistryAuth::Anonymous => {
-                format!("it asks for a login, or has no such repository; run `docker login {host}`")
+                format!(
+                    "it asks for a login, or has no such repository, and {}; run `docker login {host}`",
+                    self.why_anonymous
+                )
             }
             _ => format!(
                 "it refused your login; run `docker login {host}` again, and check your rights there"
@@ -126,7 +136,10 @@ impl Session {
     }
 }
 
-fn credentials(host: &str) -> Result<RegistryAuth, String> {
+fn credentials(host: &str) -> Result<RegistryAuth, &'static str> {
+    use CredentialRetrievalError::{
+        ConfigNotFound, ConfigReadError, CredentialDecodingError, NoCredentialConfigured,
+    };
     let server = if host == "docker.io" { "https://index.docker.io/v1/" } else { host };
     match docker_credential::get_credential(server) {
         Ok(DockerCredential::UsernamePassword(user, password)) => {
@@ -136,10 +149,9 @@ fn credentials(host: &str) -> Result<RegistryAuth, String> {
         Ok(DockerCredential::IdentityToken(token)) => {
             Ok(RegistryAuth::Basic("00000000-0000-0000-0000-000000000000".into(), token))
         }
-        Err(CredentialRetrievalError::CredentialDecodingError) => Err(format!(
-            "Docker's config has a damaged entry for it; run `docker login {host}` again"
-        )),
-        // A public plugin must not need a working Docker.
-        Err(_) => Ok(RegistryAuth::Anonymous),
+        Err(NoCredentialConfigured) => Err("Docker's config has no login for it"),
+        Err(ConfigNotFound | ConfigReadError) => Err("Docker's config is absent or cannot be read"),
+        Err(CredentialDecodingError) => Err("Docker's config has a damaged entry for it"),
+        Err(_) => Err("Docker's credential helper gave no login"),
     }
 }
