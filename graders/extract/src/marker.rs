@@ -30,6 +30,43 @@ pub(crate) enum Opening {
     Prose(Marker),
 }
 
+/// The first three bytes of each marker, in any case. A dot is any byte.
+const STARTS: [&[u8; 3]; 8] = [b"ans", b"opt", b"cho", b"act", b"a:.", b"###", b"\\..", b"..."];
+
+/// For each of three positions and each byte, a bit for each of [`STARTS`] that may have it there.
+static MAY_START: [[u8; 256]; 3] = {
+    let mut table = [[0; 256]; 3];
+    let mut cell = 0;
+    while cell < STARTS.len() * 3 * 256 {
+        let (start, position, byte) = (cell / 768, cell / 256 % 3, cell % 256);
+        let fits = match (STARTS[start], position, (byte as u8).to_ascii_lowercase()) {
+            // The last stands for a tag or a JSON key.
+            (b"...", 0, byte) => matches!(byte, b'<' | b'"' | b'\''),
+            (b"...", 1, byte) => matches!(byte, b'a' | b'f' | b'|'),
+            (start, _, byte) => start[position] == b'.' || start[position] == byte,
+        };
+        table[position][byte] |= (fits as u8) << start;
+        cell += 1;
+    }
+    table
+};
+
+/// The first byte from `from` on at which a marker may start. Most of an output is passed over here.
+pub(crate) fn next_candidate(text: &str, from: usize) -> Option<usize> {
+    let may_start = |&[a, b, c]: &[u8; 3]| {
+        MAY_START[0][usize::from(a)] & MAY_START[1][usize::from(b)] & MAY_START[2][usize::from(c)]
+            != 0
+    };
+    let found = text
+        .as_bytes()
+        .get(from..)?
+        .array_windows()
+        .position(may_start)
+        .map(|offset| from + offset);
+    // "A:" alone is too short for a window, and still ends the statement before it.
+    found.or_else(|| text.len().checked_sub(2).filter(|last| *last >= from))
+}
+
 /// Reads a marker that starts at byte `at`, and gives the text after it.
 pub(crate) fn read(text: &str, at: usize) -> Option<(Opening, &str)> {
     let starts_word = || !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');

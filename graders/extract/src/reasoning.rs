@@ -29,7 +29,7 @@ pub(crate) fn blank_out(output: &str) -> Cow<'_, str> {
     // The length of `reply` up to which it is known to be blank, so nothing is blanked twice.
     let mut blank = 0;
     let mut awaited = None;
-    for (at, _) in output.match_indices(['<', '[']) {
+    for (at, _) in output.bytes().enumerate().filter(|(_, byte)| matches!(byte, b'<' | b'[')) {
         if at < reply.len() || !could_be_a_delimiter(&output.as_bytes()[at..]) {
             continue;
         }

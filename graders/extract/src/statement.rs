@@ -22,10 +22,10 @@ pub struct Statement<'a> {
 /// Each stops at the next marker, so the innermost of nested markers wins and none overlap.
 pub(crate) fn find(text: &str) -> Vec<Statement<'_>> {
     let mut markers = VecDeque::new();
-    let mut at = 0;
-    while at < text.len() {
+    let mut from = 0;
+    while let Some(at) = marker::next_candidate(text, from) {
         let Some((opening, rest)) = marker::read(text, at) else {
-            at += 1;
+            from = at + 1;
             continue;
         };
         if markers.len() == MAX_STATEMENTS {
@@ -33,7 +33,7 @@ pub(crate) fn find(text: &str) -> Vec<Statement<'_>> {
         }
         let end = text.len() - rest.len();
         markers.push_back((at..end, opening));
-        at = end;
+        from = end;
     }
 
     let mut limit = text.len();

@@ -19,14 +19,30 @@ pub fn excerpt(text: &str) -> String {
 }
 
 /// Like [`str::strip_prefix`], whatever the case of ASCII letters.
+#[inline]
 pub fn strip_prefix_ignore_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    may_start_with(text, prefix).then_some(())?;
     let (start, rest) = text.split_at_checked(prefix.len())?;
     start.eq_ignore_ascii_case(prefix).then_some(rest)
 }
 
 /// Strips the first of `prefixes` that `text` starts with.
+#[inline]
 pub fn strip_any<'a>(text: &'a str, prefixes: &[&str]) -> Option<&'a str> {
-    prefixes.iter().find_map(|prefix| text.strip_prefix(prefix))
+    prefixes
+        .iter()
+        .filter(|prefix| may_start_with(text, prefix))
+        .find_map(|prefix| text.strip_prefix(prefix))
+}
+
+/// Whether their first bytes are alike. That settles most comparisons, which are slow to start in
+/// WebAssembly.
+#[inline]
+fn may_start_with(text: &str, prefix: &str) -> bool {
+    prefix
+        .bytes()
+        .next()
+        .is_none_or(|first| text.bytes().next().is_some_and(|own| own | 0x20 == first | 0x20))
 }
 
 /// Strips the first of `phrases` that `text` starts with, in any case, as whole words.

@@ -9,7 +9,7 @@ use gradebox_extract::wording::{Link, is_lead_in, link};
 use crate::exact::Exact;
 use crate::literal::Literal;
 use crate::quantity::Quantity;
-use crate::scan::{CURRENCIES, numbers};
+use crate::scan::{CURRENCIES, last_number, numbers};
 
 #[rustfmt::skip]
 const UNITS: &[&str] = &[
@@ -110,18 +110,20 @@ pub(crate) fn rival<'a>(
 ) -> Option<Literal<'a>> {
     let are_rivals = |first: Literal, second: Literal, listed: bool| {
         let gap = reply.between(first.text, second.text);
-        let opener = words(reply.before(first.text)).next_back().unwrap_or_default();
+        let opener = || words(reply.before(first.text)).next_back().unwrap_or_default();
         // In "18, 2 more than before" the second number starts a remark.
-        let starts_remark = words(first_sentence(reply.after(second.text))).nth(1).is_some();
+        let starts_remark = || words(first_sentence(reply.after(second.text))).nth(1).is_some();
         let offered = match link(gap) {
             Some(Link::Or) => true,
-            Some(Link::And) => listed && !starts_remark || opener.eq_ignore_ascii_case("between"),
+            Some(Link::And) => {
+                listed && !starts_remark() || opener().eq_ignore_ascii_case("between")
+            }
             None => listed && gap.trim() == "to",
         };
         offered && !restates(reply, first, second)
     };
     let next = numbers(reply.after(number.text)).next();
-    let previous = numbers(reply.before(number.text)).last();
+    let previous = last_number(reply.before(number.text));
     let is_boxed = |other: Literal| reply.before(other.text).ends_with("\\boxed{");
     next.filter(|&next| are_rivals(number, next, stated))
         .or(previous.filter(|&previous| are_rivals(previous, number, is_boxed(previous))))

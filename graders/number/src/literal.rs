@@ -35,6 +35,13 @@ pub(crate) struct Literal<'a> {
 impl<'a> Literal<'a> {
     /// Reads the unsigned number that `text` starts with, which may be a sum of money.
     pub(crate) fn read(text: &'a str, is_money: bool) -> Option<Self> {
+        // Most numbers in working are followed at once by a sign that ends them.
+        if let (whole, rest) = digits(text)
+            && !whole.is_empty()
+            && rest.starts_with(['=', '>', '<', '+', '-', ')', '\n'])
+        {
+            return Some(Self { text: whole, whole: Some(whole), ..Self::default() });
+        }
         let (mut literal, mut rest) = mantissa(text)?;
         if let Some((exponent, after)) = exponent(rest) {
             (literal.exponent, rest) = (exponent, after);

@@ -43,6 +43,13 @@ pub(crate) fn numbers(text: &str) -> impl Iterator<Item = Literal<'_>> {
     })
 }
 
+/// The last of [`numbers`], found without reading the lines before its own.
+pub(crate) fn last_number(text: &str) -> Option<Literal<'_>> {
+    let digit = text.bytes().rposition(|byte| byte.is_ascii_digit()).unwrap_or(0);
+    let line = text.as_bytes()[..digit].iter().rposition(|byte| *byte == b'\n');
+    line.and_then(|start| numbers(&text[start..]).last()).or_else(|| numbers(text).last())
+}
+
 /// Whether digits after `before` belong to a name, as in `CO2` but not `USD2` or `\approx2`.
 fn ends_in_name(before: &str) -> bool {
     let stem = before.trim_end_matches(|c: char| c.is_ascii_alphabetic());

@@ -3,7 +3,7 @@
 import ast
 import builtins
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -105,7 +105,7 @@ def runner_of(tree: ast.Module, source: str) -> list[str]:
     """The functions of a test that have to be called, if its asserts are not at the top level."""
     if "assert" not in source:
         raise ValueError(f"a test has no `assert`: {source!r:.100}")
-    for node in ast.walk(tree):
+    for node in statements(tree):
         is_test = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and node.name.startswith(
             ("test", "check")
         )
@@ -117,6 +117,14 @@ def runner_of(tree: ast.Module, source: str) -> list[str]:
     if not runners and all(isinstance(node, inert) for node in tree.body):
         raise ValueError(f"nothing would run the asserts of this test: {source!r:.100}")
     return runners
+
+
+def statements(parent: ast.AST) -> Iterator[ast.AST]:
+    """At any depth. A test is mostly literals, which `ast.walk` would take long over."""
+    for block in ("body", "orelse", "finalbody", "handlers", "cases"):
+        for node in getattr(parent, block, ()):
+            yield node
+            yield from statements(node)
 
 
 def is_method(function: ast.AST, tree: ast.Module) -> bool:

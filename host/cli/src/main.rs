@@ -17,6 +17,10 @@ use clap::Parser;
 use crate::args::{Args, Command, PluginCommand};
 use crate::commands::{Exit, Failure, Outcome};
 
+// Workers make what the writer frees, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let args = Args::parse();
     if matches!(args.command, Command::Compile) {

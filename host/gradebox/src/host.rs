@@ -18,8 +18,10 @@ pub struct Options {
     pub home: Option<PathBuf>,
     /// Where instances get their memory.
     pub allocation: Allocation,
-    /// Whether a script is loaded once, and not again for each grade.
+    /// Whether a script is loaded, and a plugin configured, once and not for each grade.
     pub snapshots: bool,
+    /// Whether an instance is restored after a grade, and not replaced, where the machine allows.
+    pub restoring: bool,
     /// Where Python packages come from. By default `PIP_INDEX_URL`, or else PyPI.
     pub package_index: String,
     /// Compiles strangers' plugins under limits. Without one they compile in this process.
@@ -37,6 +39,7 @@ impl Default for Options {
             home: chosen.map(PathBuf::from).or_else(usual),
             allocation: Allocation::default(),
             snapshots: true,
+            restoring: true,
             package_index: std::env::var("PIP_INDEX_URL")
                 .ok()
                 .filter(|index| !index.is_empty())
@@ -83,13 +86,15 @@ pub struct Gradebox {
 impl Gradebox {
     /// Starts the sandbox.
     pub fn new(options: Options) -> Result<Self> {
-        let Options { jobs, home, allocation, snapshots, compiler, .. } = options.clone();
+        let Options { jobs, home, allocation, snapshots, restoring, compiler, .. } =
+            options.clone();
         let cache = home.map(|home| home.join("compiled"));
         let sandbox = Sandbox::new(gradebox_sandbox::Options {
             jobs,
             cache,
             allocation,
             snapshots,
+            restoring,
             compiler,
         });
         let sandbox =

@@ -1,4 +1,4 @@
-//! One call into a plugin, on an instance that exists for nothing else.
+//! One call into a plugin, on an instance that is new or as good as new.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -6,7 +6,9 @@ use std::time::Duration;
 use wasmtime::Store;
 
 use crate::engine::{GUEST_STACK, THREAD_STACK, TICK};
+use crate::instance::{Contract, Live};
 use crate::limits::HostMeter;
+use crate::snapshot::{Image, PageMap};
 use crate::state::State;
 use crate::{Access, Failure, FailureKind, Limits, Plugin, Question, Sandbox, UNNAMED};
 
@@ -53,6 +55,8 @@ pub struct Usage {
 
 pub(crate) struct Call {
     pub(crate) store: Store<State>,
+    /// None until a contract has been started.
+    pub(crate) live: Option<Live>,
     limits: Limits,
     budget: u64,
     /// What loading a script took.
@@ -67,16 +71,22 @@ impl<T> Outcome<T> {
 }
 
 impl Plugin {
+    /// `steps` must start no contract but `contract`.
     pub(crate) fn call<T>(
         &self,
+        contract: Option<&Contract>,
         limits: &Limits,
         steps: impl FnOnce(&mut Call) -> wasmtime::Result<T>,
     ) -> Outcome<T> {
-        let _slot = self.sandbox.slots.take();
+        let _seat = self.sandbox.desks.take();
         let run = || {
-            let mut call = Call::new(&self.sandbox, limits);
+            let mut call = Call::new(&self.sandbox, contract, limits);
             let result = steps(&mut call);
-            call.finish(result, &self.name)
+            let outcome = call.finish(result, &self.name);
+            if outcome.result.is_ok() {
+                call.release(&self.sandbox);
+            }
+            outcome
         };
         catch_unwind(AssertUnwindSafe(|| with_stack(run))).unwrap_or_else(|_| Outcome {
             result: Err(Failure::new(FailureKind::Trap, "gradebox panicked; please report this")),
@@ -92,13 +102,65 @@ pub(crate) fn with_stack<T>(run: impl FnOnce() -> T) -> T {
     stacker::maybe_grow(GUEST_STACK + HOST_STACK, THREAD_STACK, run)
 }
 
+/// Lifts the plugin's limits, since the keeper's work is not the plugin's. The plugin's next step
+/// has a budget of its own, which sets the backstop again.
+pub(crate) fn as_host<T>(
+    store: &mut Store<State>,
+    work: impl FnOnce(&mut Store<State>) -> wasmtime::Result<T>,
+) -> wasmtime::Result<T> {
+    let fuel = store.get_fuel()?;
+    store.set_fuel(u64::MAX)?;
+    store.set_epoch_deadline(u32::MAX.into());
+    store.set_hostcall_fuel(usize::MAX);
+    let done = work(store);
+    store.set_hostcall_fuel(MAX_TRANSFER);
+    store.set_fuel(fuel).and(done)
+}
+
 impl Call {
-    pub(crate) fn new(sandbox: &Sandbox, limits: &Limits) -> Self {
+    /// With a restored instance of `contract`, if there is one.
+    pub(crate) fn new(sandbox: &Sandbox, contract: Option<&Contract>, limits: &Limits) -> Self {
+        let idle = contract
+            .filter(|_| sandbox.restoring)
+            .and_then(|contract| sandbox.desks.idle(contract.id));
+        if let Some(idle) = idle.filter(|idle| idle.limits == *limits) {
+            return idle;
+        }
         let mut store = Store::new(&sandbox.engine, State::new(limits));
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER);
         store.set_max_component_handles(MAX_HANDLES);
-        Self { store, limits: *limits, budget: 0, loading_fuel: 0 }
+        Self { store, live: None, limits: *limits, budget: 0, loading_fuel: 0 }
+    }
+
+    pub(crate) fn contract_id(&self) -> Option<u64> {
+        self.live.as_ref().map(|live| live.contract_id)
+    }
+
+    /// Ends a call in which nothing trapped, so that its instance may serve another.
+    pub(crate) fn release(self, sandbox: &Sandbox) {
+        if sandbox.restoring {
+            sandbox.desks.put_away(self);
+        }
+    }
+
+    /// Makes it as a new call with a new instance would be. None if that cannot be done.
+    pub(crate) fn reset(&mut self, pages: &PageMap) -> Option<()> {
+        let spent = std::mem::replace(self.store.data_mut(), State::new(&self.limits));
+        let live = self.live.as_ref()?;
+        // A memory cannot shrink.
+        let keeper = live
+            .keeper
+            .as_ref()
+            .filter(|_| spent.handles_made == 0 && spent.memory.used() == live.size)?;
+        self.store.data_mut().memory.resume(live.size);
+        as_host(&mut self.store, |store| Ok(keeper.reset(store, pages))).ok()?
+    }
+
+    /// An image of its instance as it is now. None if there can be none.
+    pub(crate) fn snapshot(&mut self) -> Option<Image> {
+        let keeper = self.live.as_mut()?.keeper.take()?;
+        as_host(&mut self.store, |store| keeper.snapshot(store)).ok()
     }
 
     pub(crate) fn instantiate<T>(
@@ -156,10 +218,11 @@ impl Call {
         self.budget.saturating_sub(self.store.get_fuel().unwrap_or(0))
     }
 
-    fn finish<T>(mut self, result: wasmtime::Result<T>, name: &str) -> Outcome<T> {
+    fn finish<T>(&mut self, result: wasmtime::Result<T>, name: &str) -> Outcome<T> {
         let fuel = self.used();
         let state = self.store.data_mut();
-        let log = std::mem::take(&mut state.log).into_text().replace(UNNAMED, name);
+        let log = std::mem::take(&mut state.log).into_text();
+        let log = if log.is_empty() { log } else { log.replace(UNNAMED, name) };
         let result = result.map_err(|error| {
             let failure = Failure::classify(&error, self.budget, &log);
             Failure { message: failure.message.replace(UNNAMED, name), ..failure }

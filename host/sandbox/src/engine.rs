@@ -7,9 +7,10 @@ use std::time::Duration;
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmFeatures};
 
 use crate::compile::{Cache, Compiler};
+use crate::desk::{Desks, MOST_IDLE};
 use crate::failure::DEEP_RECURSION;
 use crate::limits::{MAX_CORE_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
-use crate::slots::Slots;
+use crate::snapshot::PageMap;
 
 /// Native stack that a plugin may use.
 pub(crate) const GUEST_STACK: usize = 4 << 20;
@@ -29,8 +30,11 @@ pub struct Options {
     pub cache: Option<PathBuf>,
     /// Where instances get their memory.
     pub allocation: Allocation,
-    /// Whether a script is loaded once, and not again for each call.
+    /// Whether a script is loaded, and a plugin configured, once and not for each call.
     pub snapshots: bool,
+    /// Whether an instance is restored after a call, and not replaced. It needs `snapshots`, pooled
+    /// allocation and Linux 6.7, and is left off without them.
+    pub restoring: bool,
     /// Compiles strangers' plugins under limits. Without one they compile in this process.
     pub compiler: Option<Compiler>,
 }
@@ -54,7 +58,10 @@ pub struct Sandbox {
     pub(crate) snapshots: bool,
     pub(crate) cache: Option<Cache>,
     pub(crate) compiler: Option<Compiler>,
-    pub(crate) slots: Arc<Slots>,
+    pub(crate) restoring: bool,
+    pub(crate) desks: Arc<Desks>,
+    /// Each snapshot of set-up holds a clone.
+    pub(crate) snapshot_tokens: Arc<()>,
 }
 
 impl Sandbox {
@@ -77,7 +84,12 @@ impl Sandbox {
             cache: options.cache.and_then(|folder| Cache::open(folder, &engine)),
             compiler: options.compiler,
             snapshots: options.snapshots,
-            slots: Arc::new(Slots::new(options.jobs)),
+            restoring: options.restoring
+                && options.snapshots
+                && allocation == Allocation::Pooled
+                && PageMap::open().is_some(),
+            desks: Arc::new(Desks::new(options.jobs)),
+            snapshot_tokens: Arc::default(),
             allocation,
             engine,
         })
@@ -114,12 +126,14 @@ pub(crate) fn config(allocation: Allocation) -> Config {
 }
 
 fn pool(jobs: NonZeroUsize) -> PoolingAllocationConfig {
-    // A grade that uses `exec` has three instances at once.
-    let slots = u32::try_from(jobs.get()).unwrap_or(u32::MAX).saturating_mul(3);
+    // A grade that uses `exec` has three instances at once. An idle one has a memory and its twin.
+    let jobs = u32::try_from(jobs.get()).unwrap_or(u32::MAX);
+    let (busy, idle) = (jobs.saturating_mul(3), jobs.saturating_mul(MOST_IDLE as u32));
+    let slots = busy.saturating_add(idle);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)
         .total_core_instances(slots.saturating_mul(MAX_CORE_INSTANCES))
-        .total_memories(slots.saturating_mul(MAX_MEMORIES))
+        .total_memories(busy.saturating_mul(MAX_MEMORIES).saturating_add(idle.saturating_mul(2)))
         .total_tables(slots.saturating_mul(MAX_TABLES))
         .max_memories_per_module(MAX_MEMORIES)
         .max_tables_per_module(MAX_TABLES)

@@ -12,7 +12,7 @@ pub struct Draw {
 }
 
 impl Plugin {
-    /// Makes one case on a new instance. It is meant to be JSON, which is not checked here.
+    /// Makes one case from a pristine state. It is meant to be JSON, which is not checked here.
     pub fn generate(
         &self,
         config: &str,
@@ -20,12 +20,12 @@ impl Plugin {
         access: Access,
         limits: &Limits,
     ) -> Outcome<String> {
-        self.call(limits, |call| {
+        self.call(self.contract(), limits, |call| {
             let case = match &self.body {
                 Body::Program(program) => program.generate(call, config, draw, limits.fuel)?,
                 Body::Contract(contract) => {
-                    let instance = contract.start(call)?;
-                    let exports = contract.generating(call, instance)?;
+                    let exports = contract.start(call)?;
+                    let exports = exports.generating()?;
                     exports
                         .call_configure(&mut call.store, &config.into())?
                         .map_err(|message| contract.failure(message))?;

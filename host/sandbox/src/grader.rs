@@ -1,6 +1,10 @@
+use std::sync::Arc;
+
 use crate::bindings::grading;
 use crate::call::Call;
-use crate::plugin::{Body, Contract};
+use crate::instance::{Contract, Exports};
+use crate::plugin::Body;
+use crate::prepared::Prepared;
 use crate::{Access, Limits, Outcome, Plugin, Verdict};
 
 /// What a grader sees of one output and its case. `input`, `expected` and `metadata` are JSON.
@@ -21,45 +25,58 @@ pub struct Grader {
     plugin: Plugin,
     config: String,
     setup_limits: Limits,
+    configured: Arc<Prepared>,
 }
 
 impl Plugin {
     /// Tries `config`, a JSON object. Set-up keeps these limits whatever a grade's are.
     pub fn grader(&self, config: &str, limits: &Limits) -> Outcome<Grader> {
-        let grader =
-            Grader { plugin: self.clone(), config: config.to_owned(), setup_limits: *limits };
-        self.call(limits, |call| {
-            if let Body::Contract(contract) = &self.body {
-                grader.configure(call, contract)?;
-            }
+        let grader = Grader {
+            plugin: self.clone(),
+            config: config.to_owned(),
+            setup_limits: *limits,
+            configured: Arc::default(),
+        };
+        self.call(self.contract(), limits, |call| {
+            self.contract().map(|contract| grader.configure(call, contract)).transpose()?;
             Ok(grader)
         })
     }
 }
 
 impl Grader {
-    /// Grades one sample on a new instance, with `fuel` to spend.
+    /// Grades one sample from a pristine state, with `fuel` to spend.
     pub fn grade(&self, sample: &Sample<'_>, access: Access, fuel: u64) -> Outcome<Verdict> {
-        self.plugin.call(&self.setup_limits, |call| match &self.plugin.body {
-            Body::Program(program) => program.grade(call, &self.config, sample, access, fuel),
-            Body::Contract(contract) => {
-                let exports = self.configure(call, contract)?;
-                call.admit(sample.seed, access, fuel)?;
-                let verdict = exports.call_grade(&mut call.store, &sample.into())?;
-                Ok(Verdict::check(
-                    verdict.map_err(|message| contract.failure(message))?,
-                    sample.output,
-                )?)
+        let configured = self.configured.snapshot().map(|snapshot| &snapshot.contract);
+        self.plugin.call(configured.or(self.plugin.contract()), &self.setup_limits, |call| {
+            match &self.plugin.body {
+                Body::Program(program) => program.grade(call, &self.config, sample, access, fuel),
+                Body::Contract(contract) => {
+                    let exports = match configured {
+                        Some(configured) => configured.start(call)?,
+                        None => self.configure(call, contract)?,
+                    };
+                    call.admit(sample.seed, access, fuel)?;
+                    let verdict = exports.grading()?.call_grade(&mut call.store, &sample.into())?;
+                    Ok(Verdict::check(
+                        verdict.map_err(|message| contract.failure(message))?,
+                        sample.output,
+                    )?)
+                }
             }
         })
     }
 
-    fn configure(&self, call: &mut Call, contract: &Contract) -> wasmtime::Result<grading::Guest> {
-        let instance = contract.start(call)?;
-        let exports = contract.grading(call, instance)?;
+    fn configure(&self, call: &mut Call, contract: &Contract) -> wasmtime::Result<Arc<Exports>> {
+        let exports = contract.start(call)?;
         exports
+            .grading()?
             .call_configure(&mut call.store, &self.config)?
             .map_err(|message| contract.failure(message))?;
+        // A runtime only keeps the config, and its script has a snapshot already.
+        if contract.script.is_none() {
+            self.configured.note(&self.plugin.sandbox, contract, call);
+        }
         Ok(exports)
     }
 }

@@ -31,11 +31,23 @@ const TABLE_ELEMENT_BYTES: u64 = 8;
 pub(crate) struct MemoryMeter {
     limit: u64,
     used: u64,
+    /// How many memories are made before one that is not counted.
+    before_twin: Option<u8>,
 }
 
 impl MemoryMeter {
     pub(crate) fn new(limit: u64) -> Self {
-        Self { limit, used: 0 }
+        Self { limit, used: 0, before_twin: None }
+    }
+
+    /// For a restored instance, whose memories and tables take `used` bytes already.
+    pub(crate) fn resume(&mut self, used: u64) {
+        self.used = used;
+    }
+
+    /// In a split component, the second memory that is made is the image's twin.
+    pub(crate) fn expect_twin(&mut self, is_split: bool) {
+        self.before_twin = is_split.then_some(1);
     }
 
     pub(crate) fn used(&self) -> u64 {
@@ -64,6 +76,11 @@ fn too_much(message: String) -> wasmtime::Error {
 
 impl ResourceLimiter for MemoryMeter {
     fn memory_growing(&mut self, now: usize, wanted: usize, max: Option<usize>) -> Result<bool> {
+        let is_twin = self.before_twin == Some(0);
+        self.before_twin = self.before_twin.and_then(|count| count.checked_sub(1));
+        if is_twin {
+            return Ok(true);
+        }
         self.grow(wanted.saturating_sub(now) as u64, max.is_none_or(|max| wanted <= max))
     }
 

@@ -5,7 +5,7 @@ use wasmtime::component::{Component, HasSelf, InstancePre, Linker, LinkerInstanc
 use wasmtime::{Module, Result};
 
 use crate::bindings::ExecutingRuntime;
-use crate::script::IMAGE_IMPORT;
+use crate::snapshot::IMAGE_IMPORT;
 use crate::state::State;
 use crate::{Failure, contract, wasi};
 

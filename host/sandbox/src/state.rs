@@ -5,7 +5,7 @@ use crate::limits::{HostMeter, MemoryMeter};
 use crate::wasi::{Clock, Console, Random};
 use crate::{Failure, Limits, Question, Script};
 
-/// All that the host holds for one instance. Nothing in it outlives the instance.
+/// All that the host holds for one call. Nothing in it outlives the call.
 pub(crate) struct State {
     pub(crate) memory: MemoryMeter,
     pub(crate) host: HostMeter,
@@ -16,6 +16,8 @@ pub(crate) struct State {
     pub(crate) script: Option<Arc<Script>>,
     /// How many WASI resources the plugin has not dropped.
     pub(crate) handles: usize,
+    /// How many it has ever had. The engine numbers them from a list that cannot be restored.
+    pub(crate) handles_made: usize,
     /// By what this instance has run through `exec`.
     pub(crate) spent: Spent,
     /// Only the driver's side of `exec` has one.
@@ -38,6 +40,7 @@ impl State {
             console: None,
             script: None,
             handles: 0,
+            handles_made: 0,
             spent: Spent::default(),
             submission: None,
             answered: 0,

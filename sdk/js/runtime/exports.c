@@ -8,6 +8,9 @@
 // Less than the linker's stack, so that deep recursion is an exception and not a trap.
 #define STACK_BYTES (512 << 10)
 
+// Left free after loading. The host can restore an instance only if its memory has not grown.
+#define HEADROOM_BYTES (1 << 20)
+
 static const char MAIN[] = {
 #embed "main.js"
     , 0};
@@ -86,6 +89,8 @@ static bool describe(const char *role, gradebox_plugin_types_description_t *desc
     }
     // Otherwise each grade could start with a collection that is nearly due.
     JS_RunGC(JS_GetRuntime(context));
+    void *volatile headroom = malloc(HEADROOM_BYTES);
+    free(headroom);
     JS_SetGCThreshold(JS_GetRuntime(context), (__builtin_wasm_memory_size(0) << 16) + (8 << 20));
     return true;
 }

@@ -42,7 +42,10 @@ pub(crate) struct Shared {
     /// Take each grade's memory from the system instead of a pool: slower, with the same verdicts
     #[arg(long, global = true, hide_short_help = true)]
     pub(crate) no_pool: bool,
-    /// Load a script again for each grade: much slower, with the same verdicts
+    /// Make a new instance for each grade instead of restoring one: slower, with the same verdicts
+    #[arg(long, global = true, hide_short_help = true)]
+    pub(crate) no_restore: bool,
+    /// Also load and configure a plugin again for each grade: much slower, with the same verdicts
     #[arg(long, global = true, hide_short_help = true)]
     pub(crate) no_snapshot: bool,
 }

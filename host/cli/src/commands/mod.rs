@@ -67,7 +67,7 @@ fn start_trusting(shared: &Shared, trust: Trust) -> gradebox::Result<Gradebox> {
     let mut options = Options::default();
     options.trust = trust;
     options.jobs = shared.jobs.unwrap_or(options.jobs);
-    options.snapshots = !shared.no_snapshot;
+    (options.snapshots, options.restoring) = (!shared.no_snapshot, !shared.no_restore);
     if shared.no_pool {
         options.allocation = Allocation::OnDemand;
     }

@@ -1,12 +1,14 @@
 //! Runs a driver and a submission, each on an instance of its own, and relays bytes between them.
 
+use std::sync::{Arc, OnceLock};
+
 use wasmtime::Result;
 
 use crate::bindings::imports::exec::{self, Cause, Stop};
 use crate::bindings::imports::submission;
-use crate::bindings::program;
 use crate::call::{Call, with_stack};
-use crate::plugin::Contract;
+use crate::instance::{Contract, Exports};
+use crate::prepared::Prepared;
 use crate::state::State;
 use crate::wasi::Exit;
 use crate::{Access, Capability, Failure, FailureKind, Limits, Sandbox};
@@ -16,10 +18,25 @@ const INSTANCE_PRICE: usize = 5_000_000;
 
 /// A runtime that can run both sides of `exec`, and what each side may use in one grade.
 #[derive(Clone)]
-pub struct Executor {
-    pub(crate) sandbox: Sandbox,
-    pub(crate) runtime: Contract,
-    pub(crate) limits: Limits,
+pub struct Executor(Arc<Sides>);
+
+struct Sides {
+    sandbox: Sandbox,
+    runtime: Contract,
+    limits: Limits,
+    /// The first driver that was run. A grader usually has only one.
+    driver: OnceLock<(String, Prepared)>,
+}
+
+impl Executor {
+    pub(crate) fn new(sandbox: &Sandbox, runtime: Contract, limits: &Limits) -> Self {
+        Self(Arc::new(Sides {
+            sandbox: sandbox.clone(),
+            runtime,
+            limits: *limits,
+            driver: OnceLock::new(),
+        }))
+    }
 }
 
 /// Fuel that the two sides have used so far in a grade.
@@ -41,17 +58,37 @@ pub(crate) struct Submission {
 
 struct Side {
     call: Call,
-    exports: program::Guest,
+    exports: Arc<Exports>,
 }
 
 impl Side {
     /// It is granted nothing, and its seed is fixed, so it can learn nothing of the sample.
-    fn start(executor: &Executor, spent: u64) -> Result<Self> {
-        let mut call = Call::new(&executor.sandbox, &executor.limits);
-        let instance = executor.runtime.start(&mut call)?;
-        let exports = executor.runtime.program(&mut call, instance)?;
-        call.admit(0, Access::default(), executor.limits.fuel.saturating_sub(spent))?;
+    fn start(sides: &Sides, contract: &Contract, spent: u64) -> Result<Self> {
+        let mut call = Call::new(&sides.sandbox, Some(contract), &sides.limits);
+        let exports = contract.start(&mut call)?;
+        call.admit(0, Access::default(), sides.limits.fuel.saturating_sub(spent))?;
         Ok(Self { call, exports })
+    }
+
+    /// The driver's side, with `driver` compiled. That adds to `spent`, from a snapshot too.
+    fn with_driver(sides: &Sides, driver: &str, spent: &mut u64) -> Result<Result<Self>> {
+        let (first, prepared) = sides.driver.get_or_init(|| (driver.into(), Prepared::default()));
+        let prepared = Some(prepared).filter(|_| first == driver);
+        let is_affordable = |fuel: u64| spent.saturating_add(fuel) < sides.limits.fuel;
+        if let Some(snapshot) =
+            prepared.and_then(Prepared::snapshot).filter(|snapshot| is_affordable(snapshot.fuel))
+        {
+            *spent += snapshot.fuel;
+            return Self::start(sides, &snapshot.contract, *spent).map(Ok);
+        }
+        let Self { mut call, exports } = Self::start(sides, &sides.runtime, *spent)?;
+        let compiled = exports.program()?.call_prepare(&mut call.store, driver);
+        *spent += call.used();
+        if let Some(prepared) = prepared.filter(|_| compiled.is_ok()) {
+            prepared.note(&sides.sandbox, &sides.runtime, &mut call);
+        }
+        call.admit(0, Access::default(), sides.limits.fuel.saturating_sub(*spent))?;
+        Ok(compiled.map(|()| Self { call, exports }))
     }
 }
 
@@ -79,24 +116,33 @@ impl exec::Host for State {
         self.host.charge(INSTANCE_PRICE + driver.len() + source.len() + input.len())?;
         let executor = self.access()?.exec.clone().ok_or_else(|| Capability::Exec.refusal())?;
         with_stack(|| {
-            let mut side = Side::start(&executor, self.spent.driver)?;
+            let Side { mut call, exports } =
+                match Side::with_driver(&executor.0, &driver, &mut self.spent.driver)? {
+                    Ok(side) => side,
+                    Err(error) => return stop(error).map(Err),
+                };
             let submission = Submission {
-                executor,
+                executor: executor.clone(),
                 source,
                 spent: self.spent.submission,
                 side: None,
                 stop: None,
             };
-            side.call.store.data_mut().submission = Some(Box::new(submission));
-            let result = side.exports.call_drive(&mut side.call.store, &driver, &input);
+            call.store.data_mut().submission = Some(Box::new(submission));
+            let result = exports.program()?.call_drive(&mut call.store, &input);
 
-            self.spent.driver += side.call.used();
-            let state = side.call.store.data_mut();
-            self.spent.submission =
-                state.submission.take().map_or(0, |submission| submission.spent());
+            self.spent.driver += call.used();
+            let state = call.store.data_mut();
+            if let Some(mut submission) = state.submission.take() {
+                submission.end();
+                self.spent.submission = submission.spent;
+            }
             self.log.append(std::mem::take(&mut state.log).into_text().as_bytes());
             match result {
-                Ok(result) => Ok(result.map_err(|detail| Stop { cause: Cause::Crashed, detail })),
+                Ok(result) => {
+                    call.release(&executor.0.sandbox);
+                    Ok(result.map_err(|detail| Stop { cause: Cause::Crashed, detail }))
+                }
                 Err(error) => stop(error).map(Err),
             }
         })
@@ -104,20 +150,30 @@ impl exec::Host for State {
 }
 
 impl Submission {
-    fn spent(&self) -> u64 {
-        self.spent + self.side.as_ref().map_or(0, |side| side.call.used())
+    /// Lets go of its instance, if it has one.
+    fn end(&mut self) {
+        let has_stopped = self.stop.take().is_some();
+        let Some(Side { call, .. }) = self.side.take() else { return };
+        self.spent += call.used();
+        if !has_stopped {
+            call.release(&self.executor.0.sandbox);
+        }
     }
 
     fn answer(&mut self, request: &[u8]) -> Result<Vec<u8>> {
         let side = match &mut self.side {
             Some(side) => side,
             none => {
-                let side = none.insert(Side::start(&self.executor, self.spent)?);
-                side.exports.call_receive(&mut side.call.store, &self.source)?;
+                let side = none.insert(Side::start(
+                    &self.executor.0,
+                    &self.executor.0.runtime,
+                    self.spent,
+                )?);
+                side.exports.program()?.call_receive(&mut side.call.store, &self.source)?;
                 side
             }
         };
-        side.exports.call_answer(&mut side.call.store, request)
+        side.exports.program()?.call_answer(&mut side.call.store, request)
     }
 }
 
@@ -141,13 +197,15 @@ impl submission::Host for State {
         }
         match with_stack(|| submission.answer(&request)) {
             Ok(reply) => self.host.charge(reply.len()).map(|()| Ok(reply)),
-            Err(error) => Ok(Err(submission.stop.insert(stop(error)?).clone())),
+            Err(error) => {
+                let stop = stop(error).inspect_err(|_| submission.side = None)?;
+                Ok(Err(submission.stop.insert(stop).clone()))
+            }
         }
     }
 
     fn restart(&mut self) -> Result<()> {
-        let submission = self.submission(INSTANCE_PRICE)?;
-        (submission.spent, submission.side, submission.stop) = (submission.spent(), None, None);
+        self.submission(INSTANCE_PRICE)?.end();
         Ok(())
     }
 }

@@ -28,7 +28,7 @@ impl Cache {
             let mut hasher = DefaultHasher::new();
             // The engine's own check knows only its major version.
             (engine.precompile_compatibility_hash(), crate::engine_version()).hash(&mut hasher);
-            env!("CARGO_PKG_VERSION").hash(&mut hasher);
+            (env!("CARGO_PKG_VERSION"), crate::snapshot::LAYOUT).hash(&mut hasher);
             Self { folder, engine_key: hasher.finish() }
         })
     }

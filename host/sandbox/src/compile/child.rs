@@ -9,6 +9,7 @@ use std::process::{Command, ExitCode, Stdio};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use wasmtime::Engine;
 
+use super::Compiled;
 use crate::{Allocation, engine};
 
 const CPU_SECONDS: u64 = 180;
@@ -25,7 +26,12 @@ pub struct Compiler {
 }
 
 impl Compiler {
-    pub(super) fn compile(&self, bytes: &[u8], allocation: Allocation) -> Result<Vec<u8>, String> {
+    pub(super) fn compile(
+        &self,
+        bytes: &[u8],
+        allocation: Allocation,
+        splits: bool,
+    ) -> Result<Compiled, String> {
         let run = || {
             let mut child = Command::new(&self.program)
                 .args(&self.arguments)
@@ -35,14 +41,21 @@ impl Compiler {
                 .spawn()?;
             if let Some(mut stdin) = child.stdin.take() {
                 // If the child dies before it has read this, its exit status says why.
-                let header = [u8::from(allocation == Allocation::Pooled)];
+                let header = [allocation == Allocation::Pooled, splits].map(u8::from);
                 stdin.write_all(&header).and_then(|()| stdin.write_all(bytes)).ok();
             }
             child.wait_with_output()
         };
         let output = run().map_err(|error| format!("the compiler did not start: {error}"))?;
         match output.status.code() {
-            Some(0) => Ok(output.stdout),
+            Some(0) => {
+                let (length, parts) =
+                    output.stdout.split_first_chunk().ok_or("the compiler gave nothing")?;
+                let (code, image) = parts
+                    .split_at_checked(u64::from_le_bytes(*length) as usize)
+                    .ok_or("the compiler's reply is cut short")?;
+                Ok(Compiled { code: code.into(), image: (!image.is_empty()).then(|| image.into()) })
+            }
             Some(_) => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
             None => Err(format!(
                 "the compiler was stopped ({}); it may use {CPU_SECONDS} s of CPU time and {MEMORY_GIB} GiB",
@@ -71,11 +84,16 @@ fn serve() -> Result<(), Box<dyn std::error::Error>> {
 
     let mut request = Vec::new();
     io::stdin().read_to_end(&mut request)?;
-    let (pooled, bytes) = request.split_first().ok_or("there is no plugin on standard input")?;
+    let ([pooled, splits], bytes) =
+        request.split_first_chunk().ok_or("there is no plugin on standard input")?;
     let allocation = if *pooled == 1 { Allocation::Pooled } else { Allocation::OnDemand };
-    let native = super::precompile(&Engine::new(&engine::config(allocation))?, bytes)?;
+    let Compiled { code, image } =
+        super::precompile(&Engine::new(&engine::config(allocation))?, bytes, *splits == 1)?;
     let mut stdout = io::stdout();
-    Ok(stdout.write_all(&native).and_then(|()| stdout.flush())?)
+    [&(code.len() as u64).to_le_bytes()[..], &code, &image.unwrap_or_default()]
+        .iter()
+        .try_for_each(|part| stdout.write_all(part))?;
+    Ok(stdout.flush()?)
 }
 
 fn lower(resource: Resource, to: u64) -> io::Result<()> {

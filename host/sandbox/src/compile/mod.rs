@@ -14,6 +14,7 @@ use wasmtime::{Engine, Module, Precompiled};
 pub(crate) use self::cache::Cache;
 pub use self::child::{Compiler, serve_compilation};
 pub use self::wrap::wrap;
+use crate::snapshot::split;
 use crate::{LoadError, Sandbox};
 
 const MAX_COMPONENT: usize = 256 << 20;
@@ -30,35 +31,53 @@ pub enum Origin {
 pub(crate) enum Native {
     Component(Component),
     Module(Module),
+    /// A component without its state, and the image that it starts with.
+    Split(Component, Module),
+}
+
+/// Native code, and that of its image if it was split.
+struct Compiled {
+    code: Vec<u8>,
+    image: Option<Vec<u8>>,
 }
 
 impl Sandbox {
+    /// A component is split if it can be, and `splits` says so.
     pub(crate) fn native<'a>(
         &self,
         digest: &[u8; 32],
         origin: Origin,
+        splits: bool,
         bytes: impl FnOnce() -> Cow<'a, [u8]>,
     ) -> Result<Native, LoadError> {
-        let key = hex::encode(digest);
-        if let Some(native) = self.cached(&key) {
+        let key = |part: &str| format!("{}-{part}", hex::encode(digest));
+        let (whole, code, image) =
+            (key(if splits { "unsplit" } else { "whole" }), key("code"), key("image"));
+        let join = |parts| match parts {
+            (Native::Component(code), Native::Module(image)) => Some(Native::Split(code, image)),
+            _ => None,
+        };
+        let split = splits.then(|| join(self.cached(&code).zip(self.cached(&image))?)).flatten();
+        if let Some(native) = split.or_else(|| self.cached(&whole)) {
             return Ok(native);
         }
         let bytes = bytes();
         check(&bytes, digest)?;
         let compiled = match (&self.compiler, origin) {
-            (Some(compiler), Origin::Stranger) => compiler.compile(&bytes, self.allocation),
-            _ => precompile(&self.engine, &bytes),
+            (Some(compiler), Origin::Stranger) => compiler.compile(&bytes, self.allocation, splits),
+            _ => precompile(&self.engine, &bytes, splits),
         };
-        self.adopt(&key, &compiled.map_err(|cause| invalid(&cause))?)
+        match compiled.map_err(|cause| invalid(&cause))? {
+            Compiled { code: compiled, image: None } => self.adopt(&whole, &compiled),
+            Compiled { code: compiled, image: Some(state) } => {
+                join((self.adopt(&code, &compiled)?, self.adopt(&image, &state)?))
+                    .ok_or_else(|| invalid("its parts do not fit"))
+            }
+        }
     }
 
     pub(crate) fn cached(&self, key: &str) -> Option<Native> {
         self.cache.as_ref()?.get(&self.engine, key)
-    }
-
-    /// Compiles bytes that gradebox has made itself, and keeps the result under `key`.
-    pub(crate) fn compile_own(&self, key: &str, bytes: &[u8]) -> Result<Native, LoadError> {
-        self.adopt(key, &compile(&self.engine, bytes).map_err(|cause| invalid(&cause))?)
     }
 
     fn adopt(&self, key: &str, compiled: &[u8]) -> Result<Native, LoadError> {
@@ -66,7 +85,7 @@ impl Sandbox {
             cache.put(key, compiled);
         }
         #[expect(unsafe_code, reason = "loads native code")]
-        // SAFETY: both callers pass what `compile` has just made, here or in the configured compiler.
+        // SAFETY: the caller passes what `compile` has just made, here or in the configured compiler.
         let native = unsafe {
             match Engine::detect_precompiled(compiled) {
                 Some(Precompiled::Module) => {
@@ -79,7 +98,7 @@ impl Sandbox {
     }
 }
 
-pub(crate) fn check(bytes: &[u8], digest: &[u8; 32]) -> Result<(), LoadError> {
+fn check(bytes: &[u8], digest: &[u8; 32]) -> Result<(), LoadError> {
     if !bytes.starts_with(b"\0asm") {
         let help = "give a `.py`, `.js` or `.ts` script, or the `.wasm` file that `gradebox plugin build` makes";
         return Err(LoadError::new("is not a WebAssembly file", help));
@@ -105,8 +124,20 @@ pub(crate) fn invalid(cause: &str) -> LoadError {
     )
 }
 
-fn precompile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, String> {
-    compile(engine, &wrap(bytes)?)
+/// What is wrong with a component is found by compiling it as it is.
+fn precompile(engine: &Engine, bytes: &[u8], splits: bool) -> Result<Compiled, String> {
+    let bytes = wrap(bytes)?;
+    let in_parts = || {
+        let [code, image] = split(&bytes).ok()?;
+        Some(Compiled {
+            code: compile(engine, &code).ok()?,
+            image: Some(compile(engine, &image).ok()?),
+        })
+    };
+    splits
+        .then(in_parts)
+        .flatten()
+        .map_or_else(|| Ok(Compiled { code: compile(engine, &bytes)?, image: None }), Ok)
 }
 
 fn compile(engine: &Engine, bytes: &[u8]) -> Result<Vec<u8>, String> {

@@ -15,7 +15,7 @@ const READING_NANOS: u64 = 1_000;
 const NANOS_PER_SECOND: u64 = 1_000_000_000;
 
 /// Virtual time: it moves only when it is read or waited for.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Clock {
     nanos: u64,
     /// When each timer is due. Any other pollable is always ready.

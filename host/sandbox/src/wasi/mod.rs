@@ -30,6 +30,7 @@ const STANDARD_OUTPUT: u32 = u32::MAX;
 impl State {
     fn handle(&mut self, number: u32) -> Result<(Handle,)> {
         self.handles += 1;
+        self.handles_made += 1;
         Ok((Handle::new_own(number),))
     }
 }

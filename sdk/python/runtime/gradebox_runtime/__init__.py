@@ -14,7 +14,7 @@ from wit_world import exports
 from wit_world.exports import grading
 from wit_world.imports.types import Description
 
-from . import answering, driving, environment, forms, script, verdicts
+from . import answering, driving, environment, forms, script, verdicts, warming
 from .failures import reporting
 from .host import HostSample, SuiteFiles
 
@@ -64,9 +64,12 @@ class Generating(exports.Generating):
 
 
 class Program(exports.Program):
+    def prepare(self, source: str) -> None:
+        driving.prepare(source)
+
     @reporting
-    def drive(self, source: str, input: str) -> str:
-        return driving.drive(source, input)
+    def drive(self, input: str) -> str:
+        return driving.drive(input)
 
     def receive(self, source: str) -> None:
         answering.receive(source)
@@ -75,4 +78,6 @@ class Program(exports.Program):
         return answering.answer(request)
 
 
+warming.warm_runtime()
 environment.prepare()
+warming.leave_headroom()

@@ -3,6 +3,7 @@
 import builtins
 import json
 from collections.abc import Iterator
+from types import CodeType
 from typing import Any
 
 from componentize_py_types import Err
@@ -65,9 +66,22 @@ class Submission:
         host.restart()
 
 
-def drive(source: str, given: str) -> str:
+_driver: CodeType | Exception = RuntimeError("there is no driver")
+
+
+def prepare(source: str) -> None:
+    global _driver  # noqa: PLW0603 - an instance has one driver
+    try:
+        _driver = compile(source, "driver.py", "exec", dont_inherit=True)
+    except Exception as error:
+        _driver = error
+
+
+def drive(given: str) -> str:
+    if isinstance(_driver, Exception):
+        raise _driver
     scope: dict[str, Any] = {"__name__": "driver"}
-    exec(compile(source, "driver.py", "exec", dont_inherit=True), scope)
+    exec(_driver, scope)
     return json.dumps(scope["drive"](Submission(), json.loads(given)), allow_nan=False)
 
 

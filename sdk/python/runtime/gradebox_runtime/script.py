@@ -72,6 +72,7 @@ def _load() -> Script:
     warming.warm({path: finder.read(path) for path in sources})
     # Otherwise the first full collection of every grade would write to all of memory.
     gc.freeze()
+    warming.leave_headroom()
     return script
 
 

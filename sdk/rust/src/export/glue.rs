@@ -13,6 +13,9 @@ pub trait Defined<In, Out> {
     fn definition() -> Definition<In, Out>;
 }
 
+/// Left free after set-up. The host can restore an instance only if its memory has not grown.
+const HEADROOM: usize = 512 << 10;
+
 thread_local! {
     static GRADE: RefCell<Option<Configured<Sample, Verdict>>> = const { RefCell::new(None) };
     static GENERATE: RefCell<Option<Configured<Draw, Case>>> = const { RefCell::new(None) };
@@ -84,7 +87,9 @@ fn configure<In, Out>(
 ) -> Result<Configured<In, Out>, String> {
     // Without WASI a panic's message would go nowhere.
     std::panic::set_hook(Box::new(|panic| super::log_line(panic.to_string())));
-    (definition.configure)(config).map_err(|error| error.to_string())
+    let configured = (definition.configure)(config).map_err(|error| error.to_string());
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(HEADROOM)));
+    configured
 }
 
 fn call<In, Out>(function: Option<&Configured<In, Out>>, input: &In) -> Result<Out, String> {
