@@ -1,4 +1,4 @@
-"""Gives Inspect the outputs that gradebox grades, and compares their verdicts."""
+"""Gives Inspect the outputs that gradebox grades, and reads its verdicts."""
 
 import json
 import sys
@@ -51,15 +51,15 @@ def write(cases: str, outputs: str, log: str) -> None:
     write_eval_log(EvalLog(status="success", eval=spec, samples=samples), log)
 
 
-def agree(log: str, results: str) -> None:
-    """Prints on how many outputs a scored log and a gradebox run agree."""
-    passed = {row["case"]: row["status"] == "pass" for row in rows(results)}
-    samples = read_eval_log(log).samples or []
-    print(sum(passed[s.id] == ((s.scores or {})["match"].value == "C") for s in samples))
+def read(log: str, verdicts: str) -> None:
+    with Path(verdicts).open("w", encoding="utf-8") as file:
+        for sample in read_eval_log(log).samples or []:
+            passed = (sample.scores or {})["match"].value == "C"
+            print(json.dumps({"case": sample.id, "trial": 0, "pass": passed}), file=file)
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "write":
         write(*sys.argv[2:])
     else:
-        agree(*sys.argv[2:])
+        read(*sys.argv[2:])

@@ -16,7 +16,10 @@ enum Task {
     /// Run the formatters, linters and type checkers
     Lint,
     /// Time gradebox beside the tools that it replaces
-    Bench,
+    Bench {
+        /// Only these races, such as inspect or scale
+        names: Vec<String>,
+    },
     /// Build each standard plugin whose version is new, and add it to the index
     Release {
         /// Also build changed plugins again under their old version. Only for one never published
@@ -36,7 +39,7 @@ fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { filters } => checks::test(&filters),
         Task::Lint => checks::lint(),
-        Task::Bench => bench::run(),
+        Task::Bench { names } => bench::run(&names),
         Task::Release { replace, commit, names } => release::release(&commit, &names, replace),
         Task::Reproduce => release::reproduce(),
     }

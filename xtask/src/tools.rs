@@ -21,6 +21,9 @@ pub const COMPONENTIZE_PY: &str = "componentize-py==0.25.1";
 /// The compiler of the JavaScript runtime, of SQLite, and of C guests.
 pub const ZIG: &str = "ziglang==0.17.1";
 
+/// The Inspect that gradebox is timed against, and whose logs it is tested on.
+pub const INSPECT: &str = "inspect-ai==0.3.298";
+
 /// A Rust toolchain that can build guests.
 pub enum GuestRust {
     /// The one that builds the host.
@@ -166,6 +169,19 @@ pub fn registry() -> Result<PathBuf> {
 /// A Python that has ORAS, a second client for registries.
 pub fn oras() -> Result<PathBuf> {
     Ok(pip("oras", &["oras==0.2.43"])?.join("python"))
+}
+
+/// A folder with promptfoo, and the Node that it needs.
+pub fn promptfoo() -> Result<PathBuf> {
+    const PACKAGE: &str = "promptfoo@0.126.0";
+    let bin = conda("node", &["nodejs=24"])?.join("bin");
+    once("promptfoo", PACKAGE, |folder| {
+        let mut npm = shell::command(bin.join("npm"));
+        prepend_path(&mut npm, &bin)?;
+        npm.args(["install", "--silent", "--global", "--prefix"]).arg(folder).arg(PACKAGE).run()?;
+        Ok(std::os::unix::fs::symlink(bin.join("node"), folder.join("bin/node"))?)
+    })
+    .map(|folder| folder.join("bin"))
 }
 
 /// The `bin` folder of ruff, mypy and pytest.

@@ -1,0 +1,73 @@
+"""What set-up, size and isolation cost."""
+
+import json
+import subprocess
+from collections.abc import Iterator
+
+import work
+from track import Row, Runner, Track, grade, report, rows, write_rows
+
+
+def as_json(outputs: Iterator[Row]) -> Iterator[Row]:
+    return (row | {"output": json.dumps({"field0": row["output"][:200]})} for row in outputs)
+
+
+def schema(fields: int) -> Row:
+    """Its other fields make it slow to set up, and change no verdict."""
+    field = {"type": "string", "minLength": 150}
+    others = {f"field{n}": {"type": "string", "pattern": f"^x{n}+$"} for n in range(1, fields)}
+    return {"type": "object", "properties": {"field0": field} | others}
+
+
+def setup(track: Track) -> None:
+    track.outputs(as_json(work.distinct(100_000)))
+    for name, fields in ("small", 1), ("large", 500):
+        config = f"config.schema = {json.dumps(json.dumps(schema(fields)))}"
+        track.suite(work.cases("gsm8k"), f'use = "std/json@1"\n{config}', name)
+    large, small = grade(suite="large"), grade(suite="small", out="small-run")
+    track.race(large, small, rounds=3)
+    results = rows(track.folder / "small-run/results.jsonl")
+    write_rows(
+        track.folder / "verdicts.jsonl",
+        (row | {"pass": row["status"] == "pass"} for row in results),
+    )
+    remark = track.agreement("verdicts.jsonl")
+    report("a schema with 500 patterns", large, "the one field that is used", small, remark)
+
+
+def scale(track: Track) -> None:
+    track.suite(work.cases("gsm8k"), 'use = "std/number@1"')
+    steps = []
+    for size in 1_000_000, 100_000:
+        run = f"run-{size}"
+        track.outputs(work.distinct(size), f"{size}.jsonl")
+        others = [
+            Runner(["gradebox", *words]) for words in (["verify", run], ["compare", run, run])
+        ]
+        steps.append([grade(outputs=f"{size}.jsonl", out=run), *others])
+    track.once(steps[1][0])
+    for name, large, small in zip(("grade", "verify", "compare"), *steps, strict=True):
+        track.race(small, large, small, rounds=2, warm=False)
+        remark = f"at most {large.peak_megabytes:.0f} MB"
+        report(f"`{name}`, 100,000", small, "1,000,000", large, remark)
+
+
+def limit(track: Track) -> None:
+    def samples(name: str, outputs: Iterator[Row]) -> str:
+        keys = {case["id"]: case["expected"] for case in work.cases(name)}
+        return "".join(json.dumps([row["output"], keys[row["case"]]]) + "\n" for row in outputs)
+
+    trials: list[tuple[str, Row, str]] = [
+        ("std/number", {}, samples("gsm8k", work.outputs("gsm8k"))),
+        ("std/math", {}, samples("math-l5", work.outputs("math-l5"))),
+        ("std/overlap", {"metric": "bleu"}, samples("wmt22-de-en", work.outputs("wmt22-de-en"))),
+        ("std/json", {"schema": schema(500)}, samples("gsm8k", as_json(work.outputs("gsm8k")))),
+    ]
+    print("\n| µs a grade | Restored | New instance | Reused | Native | Restored over reused |")
+    print("|---|---|---|---|---|---|")
+    for plugin, config, text in trials:
+        command = ["gradebox-limit", plugin, json.dumps(config)]
+        times = json.loads(subprocess.check_output(command, input=text.encode(), cwd=track.folder))
+        ways = ("restored", "new", "reused", "native")
+        cells = " | ".join(f"{times[way]:.1f}" if way in times else "" for way in ways)
+        print(f"| `{plugin}` | {cells} | {times['restored'] / times['reused']:.2f}x |", flush=True)
