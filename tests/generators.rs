@@ -88,7 +88,7 @@ fn a_generator_is_confined_and_its_faults_are_named() {
         ("return {'input': files.read_text('sum.py')}", "grant"),
         ("return {'input': 1, 'files': {'a': 'sum.py'}}", "`sum.py`, which is not granted"),
         ("return {'input': 1, 'expectd': 2}", "did you mean `expected`"),
-        ("return {'id': 'same', 'input': index}", "duplicate case id `same`"),
+        ("return {'id': 'same', 'input': index}", "cases 0 and 1 the same id, `same`"),
         ("return {'input': 1 // (1 - index)}", "case 1: g.py:2: ZeroDivisionError"),
     ] {
         let project = generating("generator = \"./g.py\"\ncount = 2\nlimits.fuel = 2e8");

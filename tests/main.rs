@@ -19,6 +19,7 @@ mod judges;
 mod languages;
 mod pitfalls;
 mod plugins;
+mod pristine;
 mod programs;
 mod released;
 mod reproducible;

@@ -57,12 +57,12 @@ fn nor_does_a_cache_that_is_cold_damaged_shared_or_absent() {
     with_home("home");
     assert_eq!(
         (entries().len(), fs::metadata(&cache).unwrap().permissions().mode() & 0o077),
-        (2, 0)
+        (4, 0)
     );
 
     for entry in entries() {
         let mut bytes = fs::read(&entry).unwrap();
-        bytes[4096..40_960].fill(0xcc);
+        bytes.iter_mut().take(40_960).skip(4096).for_each(|byte| *byte = 0xcc);
         fs::write(entry, bytes).unwrap();
     }
     with_home("home");

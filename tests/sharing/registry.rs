@@ -139,7 +139,7 @@ fn a_tag_that_was_moved_is_a_hard_error() {
     run_in(&project, "cold", "lock").assert(0, &["tone@1.0.1"]);
 
     force("1.5.0");
-    registry.suite("1").run("lock").assert(2, &["published as 1.5.0, but says that it is 1.0.0"]);
+    registry.suite("1").run("lock").assert(2, &["published as 1.5.0, but says that it is 1.0.1"]);
 }
 
 #[test]

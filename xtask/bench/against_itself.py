@@ -59,7 +59,7 @@ def limit(track: Track) -> None:
 
     trials: list[tuple[str, Row, str]] = [
         ("std/number", {}, samples("gsm8k", work.outputs("gsm8k"))),
-        ("std/math", {}, samples("math-l5", work.outputs("math-l5"))),
+        ("std/math", {}, samples("math-500", work.outputs("math-500"))),
         ("std/overlap", {"metric": "bleu"}, samples("wmt22-de-en", work.outputs("wmt22-de-en"))),
         ("std/json", {"schema": schema(500)}, samples("gsm8k", as_json(work.outputs("gsm8k")))),
     ]

@@ -83,8 +83,8 @@ def regex(track: Track) -> None:
 
 
 def math(track: Track) -> None:
-    track.suite(work.cases("math-l5"), 'use = "std/math@1"')
-    track.outputs(work.outputs("math-l5"))
+    track.suite(work.cases("math-500"), 'use = "std/math@1"')
+    track.outputs(work.outputs("math-500"))
     ours, theirs = grade(), peer("math_verify")
     ours.command, theirs.command = on_one_core(ours.command), on_one_core(theirs.command)
     race_a_slow_one(track, ours, theirs)

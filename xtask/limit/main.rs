@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use gradebox_sandbox::{Access, Allocation, Decision, Limits, Options, Origin, Sample, Sandbox};
 use serde_json::Value;
+use sha2::{Digest, Sha256};
 use wasmtime::component::{Component, Linker};
 use wasmtime::error::Context;
 use wasmtime::{Config, Engine, Result, Store, ensure, format_err};
@@ -78,7 +79,8 @@ fn sandboxed(component: &[u8], config: &str, restoring: bool) -> Result<Way> {
         restoring,
         compiler: None,
     })?;
-    let plugin = sandbox.load("", &[0; 32], Origin::Released, || component.into())?;
+    let plugin = sandbox
+        .load("", &Sha256::digest(component).into(), Origin::Released, || component.into())?;
     let grader = plugin.grader(config, &LIMITS).result?;
     Ok(Box::new(move |output, key| {
         let sample =

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gradebox_suite::{Blobs, Row, Rows};
+use gradebox_suite::{Row, Rows};
 
 use crate::answer::Answer;
 use crate::judge::Judges;
@@ -42,7 +42,6 @@ pub(crate) struct Graded {
     attempt: Attempt,
     digest: Digest,
     line: Vec<u8>,
-    blobs: Blobs,
 }
 
 impl Gradebox {
@@ -153,7 +152,9 @@ impl Grading<'_> {
             self.panel.grade(&self.panel.cases[position], answer, &blobs, &|_, question| {
                 self.judges.answer(question)
             })?;
-        Ok(Graded { position, digest: attempt.digest(), line: json_line(&attempt), attempt, blobs })
+        // Now, so that a result that waits its turn holds no files.
+        self.writer.store(&blobs)?;
+        Ok(Graded { position, digest: attempt.digest(), line: json_line(&attempt), attempt })
     }
 
     /// Adds up all that the run holds, from this time and from before.
@@ -181,7 +182,7 @@ impl Graded {
     /// In a run that is resumed, only what is new or a retry is written. Grading the rest again was
     /// free, since their judges' replies are recorded.
     fn write(self, writer: &RunWriter, earlier: &Ledger) -> Result<()> {
-        let Self { attempt, mut line, blobs, .. } = self;
+        let Self { attempt, mut line, .. } = self;
         if let Some(last) = earlier.last(&attempt.case, attempt.trial) {
             let is_same = attempt.response_digest() == last.response;
             match last.retry {
@@ -196,7 +197,6 @@ impl Graded {
                 _ => line = json_line(&Attempt { attempt: last.attempt + 1, ..attempt }),
             }
         }
-        writer.store(&blobs)?;
         writer.append(&line)
     }
 }

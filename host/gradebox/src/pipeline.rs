@@ -1,8 +1,8 @@
 //! Works through a stream on several threads, keeping its order and holding little of it.
 
 use std::num::NonZeroUsize;
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::mpsc::{Receiver, Sender, channel, sync_channel};
+use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -15,27 +15,30 @@ use crate::{Error, Result};
 const BATCH_TIME: Duration = Duration::from_millis(2);
 const BATCH_ROWS: usize = 256;
 const BATCH_BYTES: usize = 256 << 10;
-const BATCHES_AHEAD: usize = 8;
+
+/// How far workers may run ahead of a slow row: enough to stay busy while one spends all its fuel.
+const BYTES_AHEAD: usize = 12 << 20;
+/// A result is taken to hold this many copies of its row, and this much more.
+const COPIES: usize = 4;
+const ROW_BYTES: usize = 1 << 10;
 
 /// How work is shared out.
 #[derive(Clone, Copy)]
 pub(crate) struct Pace {
     pub(crate) threads: NonZeroUsize,
     batch_rows: usize,
-    /// How far each worker may run ahead of a slow batch.
-    batches_ahead: usize,
 }
 
 impl Pace {
     /// For work that may wait on a network, where one row must not hold up the rest of a batch.
     pub(crate) fn one_by_one(threads: NonZeroUsize) -> Self {
-        Self { threads, batch_rows: 1, batches_ahead: 128 }
+        Self { threads, batch_rows: 1 }
     }
 }
 
 impl From<NonZeroUsize> for Pace {
     fn from(threads: NonZeroUsize) -> Self {
-        Self { threads, batch_rows: BATCH_ROWS, batches_ahead: BATCHES_AHEAD }
+        Self { threads, batch_rows: BATCH_ROWS }
     }
 }
 
@@ -68,8 +71,43 @@ impl Job for usize {
     }
 }
 
-/// Each batch's results, in the order in which the batches were read.
-type Queue<T> = SyncSender<Receiver<Vec<Result<T>>>>;
+/// Each batch's size and results, in the order in which the batches were read.
+type Queue<T> = Sender<(usize, Receiver<Vec<Result<T>>>)>;
+
+/// The batches that have been read and not yet sunk.
+struct Backlog {
+    /// How many, and their bytes. None once the sink has stopped.
+    held: Mutex<Option<(usize, usize)>>,
+    shrunk: Condvar,
+}
+
+impl Backlog {
+    /// Waits for room. There is always some for a batch for each of `threads`, however large.
+    fn admit(&self, bytes: usize, threads: usize) -> Option<()> {
+        let is_full = |held: &mut Option<_>| {
+            held.is_some_and(|(batches, bytes)| batches > threads && bytes > BYTES_AHEAD)
+        };
+        let mut held = self.shrunk.wait_while(lock(&self.held), is_full).ok()?;
+        *held = held.map(|(batches, before)| (batches + 1, before + bytes));
+        held.map(drop)
+    }
+
+    fn release(&self, bytes: usize) {
+        let mut held = lock(&self.held);
+        *held = held.map(|(batches, before)| (batches - 1, before - bytes));
+        self.shrunk.notify_one();
+    }
+}
+
+/// Lets the workers go when the sink ends, even by a panic.
+struct Closing<'a>(&'a Backlog);
+
+impl Drop for Closing<'_> {
+    fn drop(&mut self) {
+        *lock(&self.0.held) = None;
+        self.0.shrunk.notify_all();
+    }
+}
 
 /// Gives `sink` what `work` makes of each row, in order. It stops at the first error.
 pub(crate) fn for_each<J: Job, T: Send>(
@@ -79,51 +117,65 @@ pub(crate) fn for_each<J: Job, T: Send>(
     mut sink: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
     let rows = Mutex::new(rows.fuse());
+    let backlog = Backlog { held: Mutex::new(Some((0, 0))), shrunk: Condvar::new() };
     thread::scope(|scope| {
-        let (queue, batches) = sync_channel(pace.threads.get() * pace.batches_ahead);
+        let (_closing, (queue, batches)) = (Closing(&backlog), channel());
         for _ in 0..pace.threads.get() {
-            let (rows, queue, work) = (&rows, queue.clone(), &work);
+            let (rows, queue, backlog, work) = (&rows, queue.clone(), &backlog, &work);
             let worker =
                 thread::Builder::new().name("gradebox-worker".into()).stack_size(THREAD_STACK);
             worker
-                .spawn_scoped(scope, move || serve(rows, &queue, pace.batch_rows, work))
+                .spawn_scoped(scope, move || serve(rows, &queue, backlog, pace, work))
                 .map_err(no_thread)?;
         }
         drop(queue);
-        // A batch is lost only if its worker panicked, which the scope passes on.
-        let results = batches.into_iter().map_while(|batch| batch.recv().ok()).flatten();
-        results.into_iter().try_for_each(|result| sink(result?))
+        for (bytes, batch) in batches {
+            // A batch is lost only if its worker panicked, which the scope passes on.
+            let Ok(results) = batch.recv() else { break };
+            results.into_iter().try_for_each(|result| sink(result?))?;
+            backlog.release(bytes);
+        }
+        Ok(())
     })
 }
 
 fn serve<J: Job, T>(
     rows: &Mutex<impl Iterator<Item = Result<J>>>,
     queue: &Queue<T>,
-    most_rows: usize,
+    backlog: &Backlog,
+    pace: Pace,
     work: impl Fn(J) -> Result<T>,
 ) {
     let mut size = 1;
     while let Ok(mut rows) = rows.lock() {
-        let batch = take(&mut *rows, size);
+        let (batch, bytes) = take(&mut *rows, size);
         let (results, receiver) = sync_channel(1);
-        if batch.is_empty() || queue.send(receiver).is_err() {
+        if batch.is_empty()
+            || backlog.admit(bytes, pace.threads.get()).is_none()
+            || queue.send((bytes, receiver)).is_err()
+        {
             return;
         }
         drop(rows);
         let started = Instant::now();
         results.send(batch.into_iter().map(|row| work(row?)).collect()).ok();
-        size = if started.elapsed() < BATCH_TIME { size * 2 } else { size / 2 }.clamp(1, most_rows);
+        size = if started.elapsed() < BATCH_TIME { size * 2 } else { size / 2 }
+            .clamp(1, pace.batch_rows);
     }
 }
 
-fn take<J: Job>(rows: &mut impl Iterator<Item = Result<J>>, most: usize) -> Vec<Result<J>> {
+fn take<J: Job>(
+    rows: &mut impl Iterator<Item = Result<J>>,
+    most: usize,
+) -> (Vec<Result<J>>, usize) {
     let (mut batch, mut bytes) = (Vec::new(), 0);
     while batch.len() < most && bytes < BATCH_BYTES {
         let Some(row) = rows.next() else { break };
         bytes += row.as_ref().map_or(BATCH_BYTES, J::bytes);
         batch.push(row);
     }
-    batch
+    let bytes = bytes * COPIES + batch.len() * ROW_BYTES;
+    (batch, bytes)
 }
 
 #[cfg(test)]
@@ -161,6 +213,21 @@ mod tests {
     }
 
     #[test]
+    fn other_rows_are_worked_on_while_one_is_stuck() {
+        let (unstick, stuck) = channel();
+        let stuck = Mutex::new(stuck);
+        let work = |row: Row| {
+            match row.line() {
+                1 => lock(&stuck).recv_timeout(Duration::from_secs(60)).unwrap(),
+                5000 => unstick.send(()).unwrap(),
+                _ => {}
+            }
+            Ok(())
+        };
+        for_each(Pace::one_by_one(JOBS), rows(5000), work, Ok).unwrap();
+    }
+
+    #[test]
     fn the_first_error_stops_the_reading() {
         let worked = AtomicUsize::new(0);
         let work = |row: Row| {
@@ -168,6 +235,6 @@ mod tests {
             if row.line() < 7 { Ok(()) } else { Err(Error::new(row.line().to_string())) }
         };
         assert_eq!(for_each(JOBS.into(), rows(1_000_000), work, Ok).unwrap_err().message, "7");
-        assert!(worked.into_inner() <= (BATCHES_AHEAD + 4) * JOBS.get() * BATCH_ROWS);
+        assert!(worked.into_inner() <= BYTES_AHEAD / ROW_BYTES + 2 * JOBS.get() * BATCH_ROWS);
     }
 }

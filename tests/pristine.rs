@@ -1,0 +1,101 @@
+//! Each way to a pristine instance gives what a new one would.
+
+use serde_json::{Value, json};
+
+use crate::harness::{BINARY, Graded, Project};
+
+/// Grades on one worker in each way, requires the same results, fuel included, and gives them.
+#[track_caller]
+fn in_every_way(project: &Project) -> Graded {
+    let plain = project.grade("--jobs 1 --no-snapshot --no-pool");
+    let mut limited = project.command("/bin/sh");
+    limited.args([
+        "-c",
+        "ulimit -v 4000000; exec \"$0\" grade . outputs.jsonl --json --jobs 1",
+        BINARY,
+    ]);
+    let flags = ["--jobs 1", "--jobs 3", "--jobs 1 --no-restore", "--jobs 1 --no-pool"];
+    for (way, fast) in flags
+        .map(|flags| (flags, project.grade(flags)))
+        .into_iter()
+        .chain([("ulimit", project.graded(&mut limited))])
+    {
+        assert_eq!(fast.digest(), plain.digest(), "{way}");
+        fast.results
+            .iter()
+            .zip(&plain.results)
+            .for_each(|(fast, plain)| assert_eq!(fast, plain, "{way}"));
+    }
+    plain
+}
+
+/// Enough of `calm` that set-up is snapshotted, around each of `upsets`.
+fn around(calm: &'static str, count: usize, upsets: &[&'static str]) -> Vec<&'static str> {
+    let each = upsets.iter().flat_map(|upset| [upset, calm, calm]);
+    std::iter::repeat_n(calm, count).chain(each).collect()
+}
+
+#[test]
+fn nothing_is_left_of_a_guest_that_wrote_to_all_of_its_memory() {
+    let outputs = around("calm", 60, &["grow", "trap", "grow", "trap"]);
+    let graded = in_every_way(&Project::with_outputs("use = \"./scribbler.wasm\"", &outputs));
+    let due: Vec<_> =
+        outputs.iter().map(|output| if *output == "trap" { "trap" } else { "pass" }).collect();
+    assert_eq!(graded.outcomes(), due);
+    let metric = |index, name| graded.grade(index)["metrics"][name].as_f64().unwrap();
+    assert!(metric(0, "written") * 8.0 > metric(0, "bytes") / 2.0);
+    assert!(metric(60, "bytes") > metric(0, "bytes") && metric(61, "bytes") == metric(0, "bytes"));
+}
+
+#[test]
+fn a_snapshot_of_set_up_keeps_no_cache_from_grade_to_grade() {
+    let outputs: Vec<_> = (0..200).map(|number| format!("total: {}", number % 7)).collect();
+    let outputs: Vec<_> = outputs.iter().map(String::as_str).collect();
+    let grader = "use = \"std/match@1\"\nconfig.pattern = '(?i)\\w+: [0-3]\\b'";
+    let graded = in_every_way(&Project::with_outputs(grader, &outputs));
+    let fuel = |index| &graded.grade(index)["usage"]["fuel"];
+    assert_eq!((graded.outcomes()[3..5].to_vec(), fuel(100)), (vec!["pass", "fail"], fuel(107)));
+}
+
+#[test]
+fn a_script_keeps_nothing_in_its_globals_or_its_clock() {
+    let python = r#"import random, time
+seen = []
+def grade(sample):
+    seen.append(bytearray(30_000_000 if sample.output == "grow" else 10))
+    assert sample.output != "raise"
+    return {"pass": len(seen) == 1, "metrics": {"dice": random.random(), "time": time.time()}}"#;
+    let javascript = r#"const seen = [];
+export function grade({output}) {
+  seen.push(new Uint8Array(output == "grow" ? 30e6 : 10));
+  if (output == "raise") throw new Error();
+  return {pass: seen.length == 1, metrics: {dice: Math.random(), time: Date.now()}};
+}"#;
+    for (file, script) in [("g.py", python), ("g.js", javascript)] {
+        let project = Project::with_outputs(
+            &format!("use = \"./{file}\""),
+            &around("calm", 2, &["grow", "raise"]),
+        );
+        project.write(file, script);
+        let outcomes = ["pass", "pass", "pass", "pass", "pass", "grader", "pass", "pass"];
+        assert_eq!(in_every_way(&project).outcomes(), outcomes);
+    }
+}
+
+#[test]
+fn a_submission_leaves_nothing_for_the_next() {
+    let case = json!({"id": "c", "input": "", "expected": {"test": "assert f() == 1"}});
+    let taint =
+        "import sys\ndef f():\n    sys.count = getattr(sys, 'count', 0) + 1\n    return sys.count";
+    let codes = around(
+        taint,
+        8,
+        &["import os\nos._exit(0)", "x = bytearray(50_000_000)\ndef f(): return 2"],
+    );
+    let output = |(trial, code)| json!({"case": "c", "trial": trial, "output": code});
+    let outputs: Vec<Value> = codes.iter().enumerate().map(output).collect();
+    let grader = "[graders.g]\nuse = \"std/python-tests@1\"\ngrant.exec = \"python\"";
+    let due: Vec<_> =
+        codes.iter().map(|code| if *code == taint { "pass" } else { "fail" }).collect();
+    assert_eq!(in_every_way(&Project::new(grader, &[case], &outputs)).outcomes(), due);
+}
