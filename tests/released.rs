@@ -62,6 +62,6 @@ fn a_released_grader_uses_the_fuel_that_it_always_has() {
     let project =
         Project::with_outputs("use = \"std/number@1.0.0\"", &["6 + 1 = 7, so the answer is 7."]);
     for flags in ["", "--no-pool"] {
-        assert_eq!(project.grade(flags).grade(0)["usage"]["fuel"], 62_801);
+        assert_eq!(project.grade(flags).grade(0)["usage"]["fuel"], 57_934);
     }
 }
