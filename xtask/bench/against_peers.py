@@ -109,6 +109,14 @@ def bleu(track: Track) -> None:
 def humaneval(track: Track) -> None:
     track.suite(work.cases("humaneval"), 'use = "std/python-tests@1"\ngrant.exec = "python"')
     outputs = list(rows(DATA / "humaneval" / "outputs.jsonl"))
+    race_human_eval(track, "HumanEval", outputs)
+    verdicts = rows(DATA / "humaneval" / "verdicts.jsonl")
+    endless = {(row["case"], row["trial"]) for row in verdicts if row["result"] == "timed out"}
+    ending = [row for row in outputs if (row["case"], row["trial"]) not in endless]
+    race_human_eval(track, f"the same, less its {len(endless)} endless loops", ending)
+
+
+def race_human_eval(track: Track, title: str, outputs: list[Row]) -> None:
     track.outputs(outputs)
     samples = (row | {"task_id": row["case"], "completion": row["output"]} for row in outputs)
     track.outputs(samples, "samples.jsonl")
@@ -121,7 +129,7 @@ def humaneval(track: Track) -> None:
     track.race(ours, theirs, rounds=1, warm=False)
     verdicts = rows(track.folder / "samples.jsonl_results.jsonl")
     write_rows(track.folder / "verdicts.jsonl", (row | {"pass": row["passed"]} for row in verdicts))
-    report("HumanEval", ours, "human-eval", theirs, track.agreement("verdicts.jsonl"))
+    report(title, ours, "human-eval", theirs, track.agreement("verdicts.jsonl"))
 
 
 def script(track: Track) -> None:

@@ -60,7 +60,9 @@ def process_per_grade() -> None:
 def math_verify() -> None:
     from math_verify import parse, verify
 
-    each(lambda output, expected: {"pass": verify(parse(f"$\\boxed{{{expected}}}$"), parse(output))})
+    each(
+        lambda output, expected: {"pass": verify(parse(f"$\\boxed{{{expected}}}$"), parse(output))}
+    )
 
 
 def sacrebleu() -> None:
