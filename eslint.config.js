@@ -7,4 +7,6 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   { languageOptions: { globals: { console: "readonly" } } },
+  // TypeScript knows a browser's names, and checks them.
+  { files: ["host/cli/page/*"], rules: { "no-undef": "off" } },
 );

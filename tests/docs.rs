@@ -77,3 +77,21 @@ fn the_agent_example_catches_the_agent_that_falls_for_the_trap() {
         .run("compare careful eager")
         .assert(0, &["0 gained, 2 lost", "Only the outputs differ"]);
 }
+
+#[test]
+fn the_committed_schema_is_the_binarys() {
+    let printed = Project::empty().run("schema").assert(0, &[]).stdout.clone();
+    let committed = fs::read_to_string(root().join("docs/suite.schema.json")).unwrap();
+    assert!(printed == committed, "run `gradebox schema >docs/suite.schema.json`");
+}
+
+#[test]
+fn bash_completes_commands_and_flags() {
+    let project = Project::empty();
+    project.write("complete", &project.run("completions bash").assert(0, &[]).stdout);
+    let script = r#". ./complete; COMP_WORDS=(gradebox grade --sh); COMP_CWORD=2; _gradebox gradebox --sh grade; echo "${COMPREPLY[@]}""#;
+    assert_eq!(
+        crate::harness::finish(project.command("/bin/bash").args(["-c", script])).stdout,
+        "--shard\n"
+    );
+}

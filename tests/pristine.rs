@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::harness::{BINARY, Graded, Project};
+use crate::harness::{BINARY, Graded, Project, finish};
 
 /// Grades on one worker in each way, requires the same results, fuel included, and gives them.
 #[track_caller]
@@ -84,7 +84,6 @@ export function grade({output}) {
 
 #[test]
 fn a_submission_leaves_nothing_for_the_next() {
-    let case = json!({"id": "c", "input": "", "expected": {"test": "assert f() == 1"}});
     let taint =
         "import sys\ndef f():\n    sys.count = getattr(sys, 'count', 0) + 1\n    return sys.count";
     let codes = around(
@@ -92,10 +91,47 @@ fn a_submission_leaves_nothing_for_the_next() {
         8,
         &["import os\nos._exit(0)", "x = bytearray(50_000_000)\ndef f(): return 2"],
     );
-    let output = |(trial, code)| json!({"case": "c", "trial": trial, "output": code});
-    let outputs: Vec<Value> = codes.iter().enumerate().map(output).collect();
-    let grader = "[graders.g]\nuse = \"std/python-tests@1\"\ngrant.exec = \"python\"";
+    let project = submissions(&codes.iter().map(ToString::to_string).collect::<Vec<_>>());
     let due: Vec<_> =
         codes.iter().map(|code| if *code == taint { "pass" } else { "fail" }).collect();
-    assert_eq!(in_every_way(&Project::new(grader, &[case], &outputs)).outcomes(), due);
+    assert_eq!(in_every_way(&project).outcomes(), due);
+}
+
+fn submissions(codes: &[String]) -> Project {
+    let case = json!({"id": "c", "input": "", "expected": {"test": "assert f() == 1"}});
+    let output = |(trial, code)| json!({"case": "c", "trial": trial, "output": code});
+    let outputs: Vec<Value> = codes.iter().enumerate().map(output).collect();
+    Project::new(
+        "[graders.g]\nuse = \"std/python-tests@1\"\ngrant.exec = \"python\"\nlimits.exec_memory = \"4GiB\"",
+        &[case],
+        &outputs,
+    )
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_machine_that_runs_short_stops_the_run_and_fails_no_submission() {
+    let project =
+        submissions(&["x = [bytes(1 << 30) for _ in range(3)]\ndef f(): return 1".into()]);
+    assert_eq!(project.grade("--no-pool --out whole").outcomes(), ["pass"]);
+    for command in ["grade . outputs.jsonl --out short", "verify whole"] {
+        let script = format!("ulimit -v 2500000; exec \"$0\" {command} --jobs 1");
+        finish(project.command("/bin/sh").args(["-c", &script, BINARY]))
+            .assert(2, &["this machine ran short"]);
+    }
+    assert!(!project.path("short").exists());
+}
+
+#[test]
+fn a_submission_at_the_edge_of_the_stack_is_not_taken_for_tampering() {
+    let nested = |depth| {
+        format!("import json\njson.loads('[' * {depth} + ']' * {depth})\ndef f(): return 1")
+    };
+    let project = submissions(&(6000..14_000).step_by(100).map(nested).collect::<Vec<_>>());
+    let graded = project.grade("");
+    assert_eq!(
+        (graded.outcomes()[0], &graded.grade(79)["usage"]["overflowed"]),
+        ("pass", &json!(true))
+    );
+    assert!([0, 3].contains(&project.run("verify . --no-pool").code));
 }

@@ -8,6 +8,7 @@ import work
 from track import DATA, HERE, Row, Runner, Track, grade, on_one_core, report, rows, write_rows
 
 NUMBER = 'use = "std/number@1"'
+OFFLINE = "bwrap --dev-bind / / --unshare-net"
 
 # The same rule as the Python scripts have.
 PROMPTFOO_ASSERTION = (
@@ -59,7 +60,7 @@ def promptfoo(track: Track) -> None:
     (track.folder / "config.json").write_text(json.dumps(config))
     command = "promptfoo eval -c config.json -o out.json --no-cache --no-table --no-progress-bar"
     # It exits with 100 if any test fails.
-    ours, theirs = grade(), Runner(command.split(), statuses=(0, 100))
+    ours, theirs = grade(), Runner(f"{OFFLINE} {command}".split(), statuses=(0, 100))
     race_a_slow_one(track, ours, theirs)
     results = json.loads((track.folder / "out.json").read_text())["results"]["results"]
     verdicts = (

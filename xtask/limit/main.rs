@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::time::{Duration, Instant};
 
-use gradebox_sandbox::{Access, Allocation, Decision, Limits, Options, Origin, Sample, Sandbox};
+use gradebox_sandbox::{Access, Allocation, Decision, Limits, Options, Sample, Sandbox};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 use wasmtime::component::{Component, Linker};
@@ -79,8 +79,7 @@ fn sandboxed(component: &[u8], config: &str, restoring: bool) -> Result<Way> {
         restoring,
         compiler: None,
     })?;
-    let plugin = sandbox
-        .load("", &Sha256::digest(component).into(), Origin::Released, || component.into())?;
+    let plugin = sandbox.load("", &Sha256::digest(component).into(), || component.into())?;
     let grader = plugin.grader(config, &LIMITS).result?;
     Ok(Box::new(move |output, key| {
         let sample =

@@ -18,10 +18,10 @@ pub fn run(names: &[String]) -> Result<()> {
     let mut bench = shell::command(python.join("python"));
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
     if is_wanted("promptfoo") {
-        tools::prepend_path(&mut bench, &tools::promptfoo()?)?;
+        tools::add_promptfoo(&mut bench)?;
     }
-    if is_wanted("humaneval") && !shell::has("bwrap") {
-        tools::prepend_path(&mut bench, &tools::conda("bubblewrap", &["bubblewrap"])?.join("bin"))?;
+    if is_wanted("humaneval") {
+        tools::add_bubblewrap(&mut bench)?;
     }
     tools::prepend_path(&mut bench, &python)?;
     tools::prepend_path(&mut bench, &project::target().join("release"))?;

@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 use crate::release::{PYTHON_WORLD, Plugin, Recipe};
 use crate::shell::{self, Run};
 use crate::tools::{GuestRust, WASM_TARGET};
-use crate::{guests, project, tools};
+use crate::{guests, project, tools, wheel};
 
 /// Runs the tests whose names hold one of `filters`, or else all.
 pub fn test(filters: &[String]) -> Result<()> {
@@ -15,7 +15,11 @@ pub fn test(filters: &[String]) -> Result<()> {
         "the test data is not at {}",
         data.display()
     );
-    guests::build()?;
+    match filters {
+        [only] if only == "python" => return wheel::test(),
+        [only] if only == "peers" => return wheel::test_in_peers(),
+        _ => guests::build()?,
+    };
     if filters.is_empty() {
         let mut pytest = shell::command(tools::python_checkers()?.join("pytest"));
         pytest.env("PYTHONDONTWRITEBYTECODE", "1").args(["--quiet", "sdk/python"]).run()?;
@@ -32,7 +36,8 @@ pub fn test(filters: &[String]) -> Result<()> {
     if data.is_dir() || filters.iter().any(|filter| filter == "a_real_model") {
         cargo.arg("--include-ignored");
     }
-    cargo.run()
+    cargo.run()?;
+    if filters.is_empty() { wheel::test() } else { Ok(()) }
 }
 
 /// Runs the formatters, linters and type checkers, with warnings denied.
@@ -59,7 +64,14 @@ fn lint_python() -> Result<()> {
         .run()?;
     // The two templates have one name, so they cannot be checked together.
     for paths in [
-        &["sdk/python/gradebox_sdk", "sdk/python/runtime", "examples", "graders", "xtask"][..],
+        &[
+            "sdk/python/gradebox_sdk",
+            "sdk/python/runtime",
+            "host/python/python/gradebox",
+            "examples",
+            "graders",
+            "xtask",
+        ][..],
         &["host/gradebox/templates/python/grader/my_plugin.py"],
         &["host/gradebox/templates/python/generator/my_plugin.py"],
     ] {
@@ -76,9 +88,11 @@ fn lint_python() -> Result<()> {
 
 fn lint_javascript() -> Result<()> {
     let tools = tools::npm(project::root())?.join(".bin");
-    shell::command(tools.join("prettier")).args(["--check", "**/*.{js,ts}"]).run()?;
+    shell::command(tools.join("prettier")).args(["--check", "**/*.{css,js,ts}"]).run()?;
     shell::command(tools.join("eslint")).args(["--max-warnings", "0"]).run()?;
-    shell::command(tools.join("tsc")).run()
+    [".", "host/cli/page"].iter().try_for_each(|project| {
+        shell::command(tools.join("tsc")).args(["--project", project]).run()
+    })
 }
 
 fn lint_rust() -> Result<()> {

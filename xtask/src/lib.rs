@@ -8,3 +8,4 @@ pub mod project;
 pub mod release;
 pub mod shell;
 pub mod tools;
+pub mod wheel;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Parser;
-use xtask::{bench, checks, release};
+use xtask::{bench, checks, release, wheel};
 
 /// Builds, tests and releases gradebox. Tools that are missing are installed in the user's cache.
 #[derive(Parser)]
@@ -10,9 +10,11 @@ use xtask::{bench, checks, release};
 enum Task {
     /// Run the tests
     Test {
-        /// Only those whose names hold one of these, showing what they print
+        /// Only those whose names hold one of these, showing what they print. Or `python`, or `peers`
         filters: Vec<String>,
     },
+    /// Build the Python package
+    Wheel,
     /// Run the formatters, linters and type checkers
     Lint,
     /// Time gradebox beside the tools that it replaces
@@ -38,6 +40,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test { filters } => checks::test(&filters),
+        Task::Wheel => wheel::build().map(drop),
         Task::Lint => checks::lint(),
         Task::Bench { names } => bench::run(&names),
         Task::Release { replace, commit, names } => release::release(&commit, &names, replace),

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use crate::project;
 use crate::shell::{self, Run};
@@ -23,6 +23,9 @@ pub const ZIG: &str = "ziglang==0.17.1";
 
 /// The Inspect that gradebox is timed against, and whose logs it is tested on.
 pub const INSPECT: &str = "inspect-ai==0.3.298";
+
+/// Runs the Python tests.
+pub const PYTEST: &str = "pytest==9.2.0";
 
 /// A Rust toolchain that can build guests.
 pub enum GuestRust {
@@ -166,27 +169,59 @@ pub fn registry() -> Result<PathBuf> {
     Ok(folder?.join("usr/bin/docker-registry"))
 }
 
+/// Chromium or Chrome: the machine's own, or else Debian's, installed if this is root.
+pub fn chromium() -> Result<PathBuf> {
+    let find = || {
+        let folders = std::env::var_os("PATH").unwrap_or_default();
+        let names = ["chromium", "chromium-browser", "google-chrome"];
+        let paths =
+            std::env::split_paths(&folders).flat_map(|folder| names.map(|name| folder.join(name)));
+        std::env::var_os("GRADEBOX_TEST_BROWSER")
+            .map(PathBuf::from)
+            .into_iter()
+            .chain(paths)
+            .find(|path| path.is_file())
+    };
+    if find().is_none() && shell::has("apt-get") && shell::command("id").arg("-u").read()? == "0" {
+        let script = "apt-get -qq update; apt-get -qq install --yes --no-install-recommends chromium >/dev/null";
+        shell::command("sh").env("DEBIAN_FRONTEND", "noninteractive").args(["-c", script]).run()?;
+    }
+    find().context(
+        "the report's tests need Chromium or Chrome, on the PATH or in GRADEBOX_TEST_BROWSER",
+    )
+}
+
 /// A Python that has ORAS, a second client for registries.
 pub fn oras() -> Result<PathBuf> {
     Ok(pip("oras", &["oras==0.2.43"])?.join("python"))
 }
 
-/// A folder with promptfoo, and the Node that it needs.
-pub fn promptfoo() -> Result<PathBuf> {
+/// Puts promptfoo and the Node that it needs on the `PATH` of `command`, and bubblewrap. promptfoo
+/// reports home even when it is told not to, so it is to be run with no network.
+pub fn add_promptfoo(command: &mut Command) -> Result<()> {
     const PACKAGE: &str = "promptfoo@0.126.0";
-    let bin = conda("node", &["nodejs=24"])?.join("bin");
-    once("promptfoo", PACKAGE, |folder| {
-        let mut npm = shell::command(bin.join("npm"));
-        prepend_path(&mut npm, &bin)?;
-        npm.args(["install", "--silent", "--global", "--prefix"]).arg(folder).arg(PACKAGE).run()?;
-        Ok(std::os::unix::fs::symlink(bin.join("node"), folder.join("bin/node"))?)
-    })
-    .map(|folder| folder.join("bin"))
+    let node = conda("node", &["nodejs=24"])?.join("bin");
+    let folder = once("promptfoo", PACKAGE, |folder| {
+        let mut npm = shell::command(node.join("npm"));
+        prepend_path(&mut npm, &node)?;
+        npm.args(["install", "--silent", "--global", "--prefix"]).arg(folder).arg(PACKAGE).run()
+    })?;
+    prepend_path(command, &node)?;
+    prepend_path(command, &folder.join("bin"))?;
+    add_bubblewrap(command)
+}
+
+/// Puts `bwrap` on the `PATH` of `command`.
+pub fn add_bubblewrap(command: &mut Command) -> Result<()> {
+    if shell::has("bwrap") {
+        return Ok(());
+    }
+    prepend_path(command, &conda("bubblewrap", &["bubblewrap"])?.join("bin"))
 }
 
 /// The `bin` folder of ruff, mypy and pytest.
 pub fn python_checkers() -> Result<PathBuf> {
-    pip("python-checkers", &["ruff==0.17.8", "mypy==2.5.0", "pytest==9.2.0"])
+    pip("python-checkers", &["ruff==0.17.8", "mypy==2.5.0", PYTEST])
 }
 
 /// componentize-py, set to a world.

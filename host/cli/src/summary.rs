@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use gradebox::{
-    Counts, Digest, Finish, GraderSummary, JudgeSpend, Run, RunRecord, Status, Summary,
+    Counts, Digest, Finish, GraderSummary, JudgeSpend, Run, RunRecord, Shard, Status, Summary,
     TargetRecord, Tokens, TotalSpend,
 };
 use indicatif::HumanCount;
@@ -24,6 +24,8 @@ pub(crate) struct RunJson<'a> {
     digest: Digest,
     draft: bool,
     partial: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shard: Option<Shard>,
     retried: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     target: Option<&'a TargetRecord>,
@@ -43,6 +45,7 @@ impl<'a> RunJson<'a> {
             digest: record.digest,
             draft: record.draft,
             partial: record.partial,
+            shard: record.shard,
             retried: record.retried,
             target: record.target.as_ref(),
             judge: record.judge.as_ref(),
@@ -55,7 +58,8 @@ pub(crate) fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let (record, summary) = (&run.record, &run.record.summary);
     let (trials, cases) = (counted(summary.totals.trials, "trial"), counted(summary.cases, "case"));
     let draft = if record.draft { paint(DOUBTFUL, ", draft") } else { String::new() };
-    writeln!(out, "{}: {trials} of {cases}{draft}\n", paint(BOLD, plain(&record.suite)))?;
+    let shard = record.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
+    writeln!(out, "{}: {trials} of {cases}{shard}{draft}\n", paint(BOLD, plain(&record.suite)))?;
     headline(summary, out)?;
     if let Ok(Some((message, trials))) = run.commonest_trouble() {
         labelled(
@@ -139,10 +143,7 @@ fn headline(summary: &Summary, out: &mut impl Write) -> io::Result<()> {
     if summary.ungraded_cases > 0 {
         line(
             "partial",
-            paint(
-                DOUBTFUL,
-                format!("{} left out, with no output", counted(summary.ungraded_cases, "case")),
-            ),
+            paint(DOUBTFUL, format!("{} left out", counted(summary.ungraded_cases, "case"))),
         )?;
     }
     Ok(())

@@ -147,6 +147,9 @@ pub struct Usage {
     pub fuel_limit: u64,
     /// Bytes.
     pub memory: u64,
+    /// Whether code that it ran through `exec` ran out of stack, whose depth depends on the machine.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub overflowed: bool,
 }
 
 impl Attempt {
@@ -234,6 +237,14 @@ impl Grade {
     /// The error's message, or else the reason.
     pub fn explanation(&self) -> &str {
         self.error.as_ref().map_or(&self.reason, |error| &error.message)
+    }
+}
+
+impl GradeError {
+    /// Whether a service was down. Any other error may be the output's doing.
+    pub fn is_outage(&self) -> bool {
+        self.kind == ErrorKind::Target
+            || (self.kind == ErrorKind::Judge && self.message.starts_with(crate::judge::OUTAGE))
     }
 }
 

@@ -13,7 +13,7 @@ use crate::tally::{Tally, Totals};
 use crate::{
     Attempt, Destination, Digest, Error, Event, Gradebox, JudgeOptions, LockPolicy, Origin,
 };
-use crate::{Place, Result, Run, pipeline};
+use crate::{Place, Result, Run, Shard, pipeline};
 
 /// How to grade.
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,8 @@ pub struct GradeOptions {
     pub lock: LockPolicy,
     /// Leave out a case that has no output, instead of counting it as an error.
     pub partial: bool,
+    /// Grade only the outputs of this part of the cases.
+    pub shard: Option<Shard>,
     /// How judges are asked.
     pub judges: JudgeOptions,
 }
@@ -59,15 +61,17 @@ impl Gradebox {
             &options.judges,
         )?;
         let mut plan = Plan::of_suite(&suite, source.origin());
+        plan.shard = options.shard;
         plan.target = source.run().and_then(|run| run.record.target.clone());
         let resumed = options.destination.resumed(&suite.folder, |earlier| {
-            !matches!(earlier.source, Origin::Target { .. }) && earlier.source == plan.source
+            !matches!(earlier.source, Origin::Target { .. })
+                && (&earlier.source, earlier.shard) == (&plan.source, plan.shard)
         })?;
         let writer = self.writer(&suite, plan, &options.destination, resumed)?;
         writer.complete(|| {
             let grading =
                 Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
-            let totals = self.grade_rows(&grading, &source, rows, options.partial)?;
+            let totals = self.grade_rows(&grading, &source, rows, options)?;
             suite.write_missing_lock()?;
             Ok(totals)
         })
@@ -89,7 +93,12 @@ impl Gradebox {
         let regraded = writer.complete(|| {
             let grading =
                 Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
-            self.grade_rows(&grading, &source, rows, true)
+            self.grade_rows(
+                &grading,
+                &source,
+                rows,
+                &GradeOptions { partial: true, ..GradeOptions::default() },
+            )
         });
         read(&regraded.map_err(|mut error| {
             // No command can go on with this run.
@@ -103,13 +112,17 @@ impl Gradebox {
         grading: &Grading<'_>,
         source: &Outputs,
         rows: Rows,
-        partial: bool,
+        &GradeOptions { partial, shard, .. }: &GradeOptions,
     ) -> Result<Totals> {
         let Grading { panel, judges, writer } = *grading;
         let earlier = Ledger::read(writer.folder())?;
         let mut tally = Tally::new(&panel.lock, &panel.cases);
+        let is_held = Shard::holdings(shard, &panel.cases);
         let work = |row: Row| {
-            let graded = source.read(&row)?.map(|answer| grading.grade(answer, &row));
+            let Some(answer) = source.read(&row)? else { return Ok((None, row)) };
+            let position = panel.position(&answer.case).map_err(|error| error.at(row.place()))?;
+            let graded = is_held[position]
+                .then(|| grading.grade_at(position, Answer { attempt: 0, ..answer }));
             Ok((graded.transpose()?, row))
         };
         pipeline::for_each(judges.pace(self.options.jobs), rows, work, |(graded, row)| {
@@ -128,10 +141,12 @@ impl Gradebox {
             self.tell(Event::Warning(&warning));
         }
         let ungraded = tally.ungraded();
-        if partial && ungraded.len() == panel.cases.len() {
+        if partial && shard.is_none() && ungraded.len() == panel.cases.len() {
             return Err(Error::new("there are no outputs to grade").at(Place::file(source.path())));
         }
-        for (position, case) in ungraded.into_iter().filter(|_| !partial) {
+        for (position, case) in
+            ungraded.into_iter().filter(|(position, _)| !partial && is_held[*position])
+        {
             let missing = grading.grade_at(position, Answer::missing(case))?;
             missing.count(0, &mut tally)?;
             missing.write(writer, &earlier)?;
@@ -141,17 +156,14 @@ impl Gradebox {
 }
 
 impl Grading<'_> {
-    fn grade(&self, answer: Answer, row: &Row) -> Result<Graded> {
-        let position = self.panel.position(&answer.case).map_err(|error| error.at(row.place()))?;
-        self.grade_at(position, Answer { attempt: 0, ..answer })
-    }
-
     pub(crate) fn grade_at(&self, position: usize, mut answer: Answer) -> Result<Graded> {
         let blobs = std::mem::take(&mut answer.blobs);
-        let attempt =
-            self.panel.grade(&self.panel.cases[position], answer, &blobs, &|_, question| {
-                self.judges.answer(question)
-            })?;
+        let attempt = self.panel.jury.grade(
+            &self.panel.cases[position],
+            answer,
+            &blobs,
+            &|_, question| self.judges.answer(question),
+        )?;
         // Now, so that a result that waits its turn holds no files.
         self.writer.store(&blobs)?;
         Ok(Graded { position, digest: attempt.digest(), line: json_line(&attempt), attempt })

@@ -24,7 +24,7 @@ pub struct Options {
     pub restoring: bool,
     /// Where Python packages come from. By default `PIP_INDEX_URL`, or else PyPI.
     pub package_index: String,
-    /// Compiles strangers' plugins under limits. Without one they compile in this process.
+    /// Compiles plugins in another process, under limits. Without one they compile in this process.
     pub compiler: Option<Compiler>,
     /// Which of a suite's commands and addresses need no asking. By default, none.
     pub trust: Trust,

@@ -1,17 +1,25 @@
 //! Grades model outputs with frozen, sandboxed graders.
 //!
+//! A [`Scorer`] keeps a suite loaded, and grades outputs that are in memory:
+//!
 //! ```
-//! use gradebox::{GradeOptions, Gradebox, Options};
+//! use gradebox::{Gradebox, LockPolicy, Options, Output, Status};
 //!
 //! # let folder = tempfile::tempdir()?;
 //! # let suite = folder.path();
-//! gradebox::init(suite)?;
+//! gradebox::init(suite)?; // writes a small suite
 //! let gradebox = Gradebox::new(Options::default())?;
-//! let run = gradebox.grade(suite, &suite.join("outputs.jsonl"), &GradeOptions::default())?;
-//! println!("{} passed, with digest {}", run.record.summary.totals.pass, run.record.digest);
-//! assert!(gradebox.verify(run.path(), &Default::default())?.problems.is_empty());
+//! let scorer = gradebox.scorer(suite, LockPolicy::Create)?;
+//! let scored = scorer.grade(Output::new("frost", "I have no idea."))?;
+//! assert_eq!(scored.attempt.status, Status::Fail);
+//!
+//! let mut recording = scorer.record(None)?;
+//! recording.add([&scored])?;
+//! assert!(gradebox.verify(recording.finish()?.path(), &Default::default())?.problems.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! Each command of the `gradebox` program is a method of [`Gradebox`], such as [`Gradebox::grade`].
 
 mod answer;
 mod approval;
@@ -21,21 +29,25 @@ mod check;
 mod compare;
 mod connection;
 mod destination;
+mod embed;
 mod flips;
 mod gate;
 mod generate;
 mod grade;
 mod host;
+mod import;
 mod init;
 mod judge;
 mod load;
 mod locking;
+mod merge;
 mod outputs;
-
 mod panel;
 mod pipeline;
+mod report;
 mod run;
 mod running;
+mod shard;
 mod spend;
 mod summary;
 mod supply;
@@ -54,18 +66,23 @@ pub use compare::{
     Cause, CompareOptions, Comparison, Effect, FlippedCase, Reading, Regrade, Side, Split,
 };
 pub use destination::Destination;
+pub use embed::{LoneGrader, LoneOptions, Output, Recording, Scored, Scorer};
 pub use flips::{Flip, Flips, GradeFlip};
 pub use gate::{GateOptions, Gated, Rule, Ruling, gate};
 pub use grade::GradeOptions;
+pub use gradebox_logs::Format as LogFormat;
 pub use gradebox_sandbox::{Allocation, CONTRACT_VERSION, Compiler, serve_compilation};
 pub use gradebox_suite::{Case, Cases, Change, Digest, Error, Json, Lock, Place, Release, Result};
-pub use gradebox_suite::{Gate, ModelSettings, Pin, ScriptPin, standard_plugins};
+pub use gradebox_suite::{Gate, ModelSettings, Pin, ScriptPin, manifest_schema, standard_plugins};
 pub use host::{Event, Gradebox, Options};
+pub use import::{Imported, Mapping};
 pub use init::init;
 pub use judge::{Budget, Exchange, JudgeOptions, JudgeSpend, Message, Question, Reply};
 pub use locking::{LockOptions, LockPolicy, Locked, describe as describe_changes};
-pub use run::{Filter, Origin, Run, RunRecord};
+pub use report::{Report, ReportedRun};
+pub use run::{Filter, Flat, Origin, Run, RunRecord};
 pub use running::RunOptions;
+pub use shard::Shard;
 pub use spend::{Finish, Latency, Spend, Tokens, TotalSpend};
 pub use summary::{Counts, GraderSummary, Peak, Summary};
 pub use supply::{PruneOptions, Pulled, Pushed, Stored, StoredFile};

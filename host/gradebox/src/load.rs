@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use gradebox_sandbox::{
-    self as sandbox, Description, Executor, Origin, Outcome, Plugin, Role, Runtime, UNNAMED,
+    self as sandbox, Description, Executor, Outcome, Plugin, Role, Runtime, UNNAMED,
 };
 use gradebox_suite::{Code, Limits, Release, Rules, Script, short_name};
 
 use semver::Version;
 
+use crate::panel::outcome::SHORTAGE_HELP;
 use crate::{Error, Event, Gradebox, Result};
 
 /// Where the Python runtime looks for wheels among a script's files.
@@ -28,7 +29,7 @@ impl Gradebox {
     /// `source` names the plugin in messages.
     pub(crate) fn load(&self, code: &Code, source: &str, limits: &Limits) -> Result<Ready> {
         let name = short_name(source);
-        let origin = match code {
+        let is_released = match code {
             Code::Released(release) if release.is_runtime() => {
                 return Err(Error::new(format!(
                     "`{}` runs scripts, and is no plugin by itself",
@@ -36,8 +37,8 @@ impl Gradebox {
                 ))
                 .help("give the path of a script, such as `./tone.py`"));
             }
-            Code::Released(_) => Origin::Released,
-            Code::Component { .. } => Origin::Stranger,
+            Code::Released(_) => true,
+            Code::Component { .. } => false,
             Code::Script(script) => {
                 let runtime = self.runtime(script.runtime)?;
                 if !script.pin.wheels.is_empty() {
@@ -62,14 +63,14 @@ impl Gradebox {
         };
         let plugin = self
             .sandbox
-            .load(name, &code.digest().0, origin, || self.compiling(code, source))
+            .load(name, &code.digest().0, || self.compiling(code, source))
             .map_err(|error| refused(source, error))?;
         Ok(Ready {
             plugin,
             log: String::new(),
             limits: sandbox_limits(limits),
             is_script: false,
-            is_released: origin == Origin::Released,
+            is_released,
         })
     }
 
@@ -143,6 +144,9 @@ fn sandbox_limits(limits: &Limits) -> sandbox::Limits {
 pub(crate) fn unwrap_outcome<T>(outcome: Outcome<T>) -> Result<T> {
     const LAST_LINES: usize = 10;
     outcome.result.map_err(|failure| {
+        if failure.kind == sandbox::FailureKind::Shortage {
+            return Error::new(failure.message).help(SHORTAGE_HELP);
+        }
         let mut lines = failure.message.lines();
         let error = Error::new(lines.next().unwrap_or("the plugin failed, and gave no reason"));
         let logged =

@@ -1,8 +1,9 @@
-//! Where outputs come from: a file, or an earlier run.
+//! Where outputs come from: a file, another tool's log, or an earlier run.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use gradebox_logs::Format;
 use gradebox_suite::{OutputReader, Patterns, Row, Rows};
 
 use crate::answer::Answer;
@@ -10,7 +11,8 @@ use crate::run::{Ledger, RESULTS_FILE};
 use crate::{Attempt, Case, Error, ErrorKind, Origin, Result, Run};
 
 pub(crate) enum Outputs {
-    File(OutputReader, PathBuf),
+    /// With what could not be read of it, if it is a log.
+    File(OutputReader, PathBuf, Vec<String>),
     Run(Box<Earlier>),
 }
 
@@ -27,9 +29,18 @@ pub(crate) struct Earlier {
 impl Outputs {
     /// Of each workspace, only what `granted` matches will be read.
     pub(crate) fn open(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
+        if let Some(format) = Format::detect_ambient(path) {
+            let log = format.read_ambient(path)?;
+            let source = Self::File(
+                OutputReader::beside_ambient(path, granted),
+                path.into(),
+                log.problems(),
+            );
+            return Ok((source, Rows::of_lines(log.output_lines(), path)));
+        }
         if !Run::is_named_by(path) {
             let (reader, rows) = OutputReader::open_ambient(path, granted)?;
-            return Ok((Self::File(reader, path.into()), rows));
+            return Ok((Self::File(reader, path.into(), Vec::new()), rows));
         }
         let run = Run::open(path)?;
         run.check_files()?;
@@ -57,7 +68,7 @@ impl Outputs {
 
     pub(crate) fn path(&self) -> &Path {
         match self {
-            Self::File(_, path) => path,
+            Self::File(_, path, _) => path,
             Self::Run(earlier) => earlier.run.path(),
         }
     }
@@ -78,14 +89,17 @@ impl Outputs {
     /// None for a result that stands for no trial.
     pub(crate) fn read(&self, row: &Row) -> Result<Option<Answer>> {
         match self {
-            Self::File(reader, _) => reader.read(row).map(|output| Some(output.into())),
+            Self::File(reader, ..) => reader.read(row).map(|output| Some(output.into())),
             Self::Run(earlier) => earlier.read(row),
         }
     }
 
     /// What was passed over in the rows read so far.
     pub(crate) fn warning(&self) -> Option<Error> {
-        let Self::File(reader, _) = self else { return None };
+        let Self::File(reader, _, problems) = self else { return None };
+        if !problems.is_empty() {
+            return Some(Error { notes: problems.clone(), ..Error::new("the log is not whole") });
+        }
         let keys: Vec<_> = reader.ignored_keys().iter().map(|key| format!("`{key}`")).collect();
         (!keys.is_empty()).then(|| {
             Error::new(format!("these keys of the outputs were ignored: {}", keys.join(", ")))

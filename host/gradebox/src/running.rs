@@ -17,7 +17,7 @@ use crate::run::{ANSWERS_FILE, Ledger, Plan, RESULTS_FILE, Retry, blobs};
 use crate::target::{Asker, Chosen};
 use crate::{
     Attempt, Cases, Destination, Error, Event, Gradebox, JudgeOptions, LockPolicy, Origin, Result,
-    Run,
+    Run, Shard,
 };
 
 /// How to run.
@@ -28,6 +28,8 @@ pub struct RunOptions {
     pub target: Option<String>,
     /// How often each case is asked. By default once, or as the run that is resumed was begun.
     pub trials: Option<NonZeroU32>,
+    /// Ask only this part of the cases.
+    pub shard: Option<Shard>,
     /// Where the run goes.
     pub destination: Destination,
     /// What to do about the suite's lock.
@@ -55,7 +57,7 @@ impl Gradebox {
     pub fn run(&self, suite: &Path, options: &RunOptions) -> Result<Run> {
         let suite = self.load_suite(suite, options.lock)?;
         let resumed = options.destination.resumed(&suite.folder, |earlier| {
-            matches!(&earlier.source, Origin::Target { name, .. } if options.target.as_ref().is_none_or(|wanted| wanted == name))
+            earlier.shard == options.shard && matches!(&earlier.source, Origin::Target { name, .. } if options.target.as_ref().is_none_or(|wanted| wanted == name))
         })?;
         let (name, trials) =
             match resumed.as_ref().map(Plan::read).transpose()?.map(|plan| plan.source) {
@@ -83,13 +85,15 @@ impl Gradebox {
 
         let mut plan =
             Plan::of_suite(&suite, Origin::Target { name: target.record.name.clone(), trials });
-        plan.target = Some(target.record.clone());
+        (plan.target, plan.shard) = (Some(target.record.clone()), options.shard);
         let writer = self.writer(&suite, plan, &options.destination, resumed)?;
         writer.complete(|| {
             suite.write_missing_lock()?;
             let grading =
                 Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
-            let agenda = Agenda::read(writer.folder(), &panel.cases, trials)?;
+            let mut agenda = Agenda::read(writer.folder(), &panel.cases, trials)?;
+            let is_held = Shard::holdings(options.shard, &panel.cases);
+            agenda.to_ask.retain(|wanted| is_held[wanted.position]);
             self.tell(Event::Planned((agenda.to_ask.len() + agenda.to_grade.len()) as u64));
             self.work_through(agenda, &ask, target.record.concurrency, &grading)?;
             grading.totals()

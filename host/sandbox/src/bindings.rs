@@ -1,7 +1,7 @@
 //! Generated from the contract's widest world. A plugin uses any part of it.
 
 wasmtime::component::bindgen!({
-    path: "../../wit/1.0.0",
+    path: "wit/1.0.0",
     world: "executing-runtime",
     imports: { default: trappable },
 });

@@ -51,6 +51,8 @@ pub struct Usage {
     pub fuel: u64,
     /// Bytes of memory at the end, which is also the most, since memory never shrinks.
     pub memory: u64,
+    /// Whether code that it ran through `exec` ran out of stack, whose depth depends on the machine.
+    pub overflowed: bool,
 }
 
 pub(crate) struct Call {
@@ -229,7 +231,7 @@ impl Call {
         });
         Outcome {
             result,
-            usage: Usage { fuel, memory: state.memory.used() },
+            usage: Usage { fuel, memory: state.memory.used(), overflowed: state.spent.overflowed },
             log,
             unanswered: state.unanswered.take(),
         }

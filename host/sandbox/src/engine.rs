@@ -35,7 +35,7 @@ pub struct Options {
     /// Whether an instance is restored after a call, and not replaced. It needs `snapshots`, pooled
     /// allocation and Linux 6.7, and is left off without them.
     pub restoring: bool,
-    /// Compiles strangers' plugins under limits. Without one they compile in this process.
+    /// Compiles plugins in another process, under limits. Without one they compile in this process.
     pub compiler: Option<Compiler>,
 }
 
@@ -67,6 +67,12 @@ pub struct Sandbox {
 impl Sandbox {
     /// Starts an engine.
     pub fn new(options: Options) -> std::io::Result<Self> {
+        let config = |allocation| {
+            let mut config = config(allocation);
+            // The compiler's threads would be gone after a fork, and waited for all the same.
+            config.parallel_compilation(options.compiler.is_none());
+            config
+        };
         let pooled = (options.allocation == Allocation::Pooled)
             .then(|| {
                 Engine::new(config(Allocation::Pooled).allocation_strategy(pool(options.jobs)))

@@ -1,4 +1,7 @@
-use wasmtime::{Trap, WasmBacktrace};
+use std::io;
+
+use rustix::io::Errno;
+use wasmtime::{OutOfMemory, Trap, WasmBacktrace};
 
 /// A call that gave no result.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -31,6 +34,9 @@ pub enum FailureKind {
     Timeout,
     /// Its judge gave no reply.
     Judge,
+    /// The machine could not give it what its limits allow. This says nothing of the plugin or the
+    /// sample, so it must never become a result.
+    Shortage,
 }
 
 /// Bytes that cannot be used as a plugin.
@@ -81,6 +87,13 @@ impl Failure {
         Self::new(FailureKind::Denied, message)
     }
 
+    pub(crate) fn shortage(error: &wasmtime::Error) -> Self {
+        Self::new(
+            FailureKind::Shortage,
+            format!("this machine ran short of memory or of open files ({error:#})"),
+        )
+    }
+
     pub(crate) fn out_of_fuel(fuel: u64) -> Self {
         let message = format!(
             "the plugin used up its {fuel} units of fuel; if it is not stuck in a loop, raise `limits.fuel`"
@@ -92,6 +105,12 @@ impl Failure {
     pub(crate) fn classify(error: &wasmtime::Error, fuel: u64, log: &str) -> Self {
         if let Some(failure) = error.downcast_ref::<Self>() {
             return failure.clone();
+        }
+        // No capability touches the operating system, so only the engine can have.
+        if error.chain().any(|cause| cause.is::<Errno>() || cause.is::<io::Error>())
+            || error.is::<OutOfMemory>()
+        {
+            return Self::shortage(error);
         }
         let depth = error.downcast_ref::<WasmBacktrace>().map(|trace| trace.frames().len());
         let overflow = || Self::new(FailureKind::Stack, "the plugin recursed too deeply");

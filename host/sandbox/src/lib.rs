@@ -28,7 +28,7 @@ mod wasi;
 
 pub use call::{Outcome, Usage};
 pub use capability::{Access, Capability, Executor, FileEntry, FileView, Question, Reply};
-pub use compile::{Compiler, Origin, serve_compilation, wrap};
+pub use compile::{Compiler, serve_compilation, wrap};
 pub use contract::{CONTRACT_VERSION, Role};
 pub use description::Description;
 pub use engine::{Allocation, Options, Sandbox, THREAD_STACK};

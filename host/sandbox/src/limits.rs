@@ -85,7 +85,7 @@ impl ResourceLimiter for MemoryMeter {
     }
 
     fn memory_grow_failed(&mut self, error: wasmtime::Error) -> Result<()> {
-        Err(too_much(format!("the plugin's memory cannot grow: {error}")))
+        Err(Failure::shortage(&error).into())
     }
 
     fn table_growing(&mut self, now: usize, wanted: usize, max: Option<usize>) -> Result<bool> {

@@ -10,7 +10,7 @@ use crate::instance::{Contract, misfit};
 use crate::program::Program;
 use crate::snapshot::Image;
 use crate::state::State;
-use crate::{Capability, Description, Limits, LoadError, Origin, Outcome, Role, Sandbox, contract};
+use crate::{Capability, Description, Limits, LoadError, Outcome, Role, Sandbox, contract};
 
 /// What a plugin that is not told its own name goes by. Renaming its file then moves no verdict.
 pub const UNNAMED: &str = "__script__";
@@ -37,10 +37,9 @@ impl Sandbox {
         &self,
         name: &str,
         digest: &[u8; 32],
-        origin: Origin,
         bytes: impl FnOnce() -> Cow<'a, [u8]>,
     ) -> Result<Plugin, LoadError> {
-        let body = match self.native(digest, origin, self.snapshots, bytes)? {
+        let body = match self.native(digest, self.snapshots, bytes)? {
             Native::Module(module) => Body::Program(Program::module(&module).map_err(misfit)?),
             Native::Component(component) => match Program::component(&component).map_err(misfit)? {
                 Some(program) => Body::Program(program),

@@ -13,7 +13,7 @@ use crate::compile::{self, Native};
 use crate::instance::Contract;
 use crate::plugin::Body;
 use crate::snapshot::Image;
-use crate::{Executor, Limits, LoadError, Origin, Outcome, Plugin, Sandbox};
+use crate::{Executor, Limits, LoadError, Outcome, Plugin, Sandbox};
 
 /// A snapshot takes tens of megabytes, so one that took less fuel than this is not cached.
 const WORTH_CACHING: u64 = 2_000_000_000;
@@ -53,7 +53,7 @@ impl Sandbox {
         digest: &[u8; 32],
         bytes: impl FnOnce() -> Cow<'a, [u8]>,
     ) -> Result<Runtime, LoadError> {
-        match self.native(digest, Origin::Released, true, bytes)? {
+        match self.native(digest, true, bytes)? {
             Native::Split(code, image) => Ok(Runtime {
                 sandbox: self.clone(),
                 digest: *digest,

@@ -29,6 +29,7 @@ const DATA_SET_HELP: &str = "move it into `metadata`; or, to use a data set as i
 /// of these fields is fixed, and a new one must be left out when it is unset.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Case {
     /// Unique in the suite.
     pub id: String,
@@ -78,6 +79,23 @@ fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Json>, D
 }
 
 impl Case {
+    /// One that has nothing else.
+    pub fn new(id: impl Into<String>, input: Json) -> Self {
+        Self {
+            id: id.into(),
+            input,
+            expected: None,
+            tags: Vec::new(),
+            metadata: Json::empty_object(),
+            reference: None,
+            files: BTreeMap::new(),
+            setup: None,
+            config: BTreeMap::new(),
+            expectation: None,
+            parent: None,
+        }
+    }
+
     /// The one spelling of its meaning.
     pub fn to_json(&self) -> String {
         serde_json::to_string(self).expect("every key is text")

@@ -165,7 +165,7 @@ pub(crate) fn read_within(file: File, limit: u64) -> io::Result<Option<Vec<u8>>>
 }
 
 /// Drops a byte-order mark, and turns UTF-16 that has one into UTF-8.
-pub(crate) fn decoded<R: Read>(bytes: R) -> impl Read {
+pub fn decoded<R: Read>(bytes: R) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 

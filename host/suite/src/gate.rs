@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::folder::{decoded, read_text};
@@ -11,7 +12,7 @@ use crate::manifest::TomlText;
 use crate::{Error, Place, Result};
 
 /// A `[gate]` table. A rule that is left out does not apply.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "a table")]
 pub struct Gate {
     /// The least pass rate.
@@ -41,7 +42,7 @@ pub struct Gate {
 }
 
 /// The bars for one tag.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(deny_unknown_fields, default, expecting = "a table such as `{ min_pass_rate = 0.9 }`")]
 pub struct TagGate {
     /// The least pass rate.
@@ -53,8 +54,9 @@ pub struct TagGate {
 }
 
 /// A number from 0 to 1.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
 #[serde(try_from = "f64")]
+#[schemars(extend("minimum" = 0, "maximum" = 1))]
 pub struct Share(pub f64);
 
 impl TryFrom<f64> for Share {

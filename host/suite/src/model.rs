@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -50,7 +51,7 @@ pub struct ModelSettings {
 }
 
 /// A kind of chat API.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {
     /// Chat completions, which most servers copy.
@@ -60,7 +61,7 @@ pub enum Api {
 }
 
 /// The cost of a million tokens, in any one currency.
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, expecting = "a table such as `{ input = 2.5, output = 10 }`")]
 pub struct Price {
     /// Sent.

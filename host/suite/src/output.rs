@@ -61,8 +61,13 @@ impl OutputReader {
         } else {
             Rows::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?, path)
         };
+        Ok((Self::beside_ambient(path, granted), rows?))
+    }
+
+    /// For rows whose workspaces are relative to the file `path`.
+    pub fn beside_ambient(path: &Path, granted: Patterns) -> Self {
         let folder = Folder::open_ambient(path.parent().unwrap_or(Path::new("")));
-        Ok((Self { folder, granted, ignored_keys: Mutex::default() }, rows?))
+        Self { folder, granted, ignored_keys: Mutex::default() }
     }
 
     /// Reads one row.

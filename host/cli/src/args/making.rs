@@ -3,13 +3,13 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use gradebox::{Destination, Digest, JudgeOptions, LockPolicy, Trust};
+use gradebox::{Destination, Digest, JudgeOptions, LockPolicy, Shard, Trust};
 
 #[derive(clap::Args)]
 pub(crate) struct Grade {
     /// The suite's folder, or its suite.toml
     pub(crate) suite: PathBuf,
-    /// A file of outputs, `-` for JSON Lines on standard input, or an earlier run
+    /// A file of outputs, `-` for JSON Lines on standard input, an earlier run, or another tool's log
     pub(crate) outputs: PathBuf,
     /// Leave out cases that have no output, instead of counting them as errors
     #[arg(long)]
@@ -47,6 +47,9 @@ pub(crate) struct Making {
     /// Refuse a suite that has no lock, instead of writing one
     #[arg(long)]
     locked: bool,
+    /// Do only this part of the cases, for `merge` to join. I counts from 0 or from 1
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
     /// Also print the verdicts that differ from this run's
     #[arg(long, value_name = "RUN")]
     pub(crate) against: Option<PathBuf>,

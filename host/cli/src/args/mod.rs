@@ -8,7 +8,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
-use gradebox::{Digest, Status};
+use gradebox::{Compiler, Digest, Status};
 
 pub(crate) use self::making::{Asking, Grade, Making, Run};
 pub(crate) use self::plugin::{PluginCommand, Try};
@@ -48,6 +48,8 @@ pub(crate) struct Shared {
     /// Also load and configure a plugin again for each grade: much slower, with the same verdicts
     #[arg(long, global = true, hide_short_help = true)]
     pub(crate) no_snapshot: bool,
+    #[arg(skip)]
+    pub(crate) compiler: Option<Compiler>,
 }
 
 #[derive(Subcommand)]
@@ -57,6 +59,14 @@ pub(crate) enum Command {
         /// Where to write it
         #[arg(default_value = ".")]
         dir: PathBuf,
+    },
+    /// Make a suite from another tool's log, grade it, and show where the verdicts differ
+    Import {
+        /// Of Inspect, promptfoo, lm-eval or OpenAI's batch API; or an ATIF trajectory, or Harbor's folder
+        log: PathBuf,
+        /// Where to write the suite
+        #[arg(long, value_name = "DIR")]
+        into: PathBuf,
     },
     /// Freeze a suite's graders, cases and files as a revision
     Lock {
@@ -82,6 +92,15 @@ pub(crate) enum Command {
     Grade(Grade),
     /// Ask a command or a model for outputs, and grade them
     Run(Run),
+    /// Join the shards of a run
+    Merge {
+        /// Every shard's folder
+        #[arg(required = true)]
+        runs: Vec<PathBuf>,
+        /// A new or empty folder for the whole
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
     /// Compare two runs, paired by case
     Compare(Compare),
     /// Hold a run to release rules
@@ -90,6 +109,17 @@ pub(crate) enum Command {
     Verify(Verify),
     /// Read a run's outputs beside their verdicts
     Show(Show),
+    /// Write one HTML file to read runs in. Two are compared
+    Report {
+        /// Runs' folders, or a suite's for its newest run
+        #[arg(required = true)]
+        runs: Vec<PathBuf>,
+        /// Where to write it
+        #[arg(long, short, value_name = "FILE", default_value = "report.html")]
+        out: PathBuf,
+    },
+    /// Write a run's results as a table
+    Export(Export),
     /// Test a suite's graders
     Check(Check),
     /// List or prune the plugins and wheels that have been fetched
@@ -98,7 +128,14 @@ pub(crate) enum Command {
     /// Write, try, inspect and share plugins
     #[command(subcommand)]
     Plugin(PluginCommand),
-    /// The child process in which a stranger's plugin is compiled
+    /// Print the JSON Schema of suite.toml
+    Schema,
+    /// Print a script that completes this command in a shell
+    Completions {
+        /// Which one
+        shell: clap_complete::Shell,
+    },
+    /// The child process in which a plugin is compiled
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile,
 }
@@ -175,6 +212,24 @@ pub(crate) struct Show {
     /// Also the attempts that were retried, and so do not count
     #[arg(long)]
     pub(crate) all_attempts: bool,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Export {
+    /// The run's folder, or a suite's for its newest run
+    pub(crate) run: PathBuf,
+    /// CSV for a spreadsheet, or JSON Lines for a program [default: as --out ends, or else csv]
+    #[arg(long)]
+    pub(crate) format: Option<TableFormat>,
+    /// Where to write it [default: standard output]
+    #[arg(long, short, value_name = "FILE")]
+    pub(crate) out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+pub(crate) enum TableFormat {
+    Csv,
+    Jsonl,
 }
 
 #[derive(clap::Args)]

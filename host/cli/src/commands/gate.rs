@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 
-use gradebox::{Error, GateOptions, Gated, Ruling};
+use gradebox::{GateOptions, Gated, Ruling};
 
-use super::{Exit, Outcome, print_json};
+use super::{Exit, Outcome, print_json, write_file};
 use crate::args::{Gate, Shared};
 use crate::ci;
 use crate::terminal::{BAD, BOLD, DIM, DOUBTFUL, GOOD, paint, plain, shell_word};
@@ -18,10 +18,7 @@ pub(crate) fn gate(args: Gate, shared: &Shared, out: &mut impl Write) -> Outcome
     }
     for (file, text) in [(args.junit, ci::junit(&gated)), (args.markdown, ci::markdown(&gated))] {
         let Some(file) = file else { continue };
-        let folder = file.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder
-            .and_then(|()| std::fs::write(&file, text))
-            .map_err(|cause| Error::io("write", &file, &cause))?;
+        write_file(&file, |file| Ok(file.write_all(text.as_bytes())?))?;
     }
     Ok(if gated.status == Ruling::Pass { Exit::Done } else { Exit::CheckFailed })
 }

@@ -1,10 +1,10 @@
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gradebox::{Flips, GradeOptions, Gradebox, Run, RunOptions, Status};
 use serde::Serialize;
 
-use super::{Exit, Outcome, print_json, start_trusting};
+use super::{Exit, Outcome, print_json, start, start_trusting};
 use crate::args::{self, Making, Shared};
 use crate::summary::{self, RunJson};
 use crate::terminal::{self, BOLD, counted, paint, plain, shell_word};
@@ -23,7 +23,7 @@ pub(crate) fn grade(args: args::Grade, shared: &Shared, out: &mut impl Write) ->
     let (mut options, making) = (GradeOptions::default(), &args.making);
     (options.destination, options.lock, options.judges) =
         (making.destination()?, making.lock(), making.asking.judges());
-    options.partial = args.partial;
+    (options.partial, options.shard) = (args.partial, making.shard);
     make(making, shared, out, |gradebox| gradebox.grade(&args.suite, &args.outputs, &options))
 }
 
@@ -31,8 +31,18 @@ pub(crate) fn run(args: args::Run, shared: &Shared, out: &mut impl Write) -> Out
     let (mut options, making) = (RunOptions::default(), &args.making);
     (options.destination, options.lock, options.judges) =
         (making.destination()?, making.lock(), making.asking.judges());
-    (options.target, options.trials) = (args.target, args.trials);
+    (options.target, options.trials, options.shard) = (args.target, args.trials, making.shard);
     make(making, shared, out, |gradebox| gradebox.run(&args.suite, &options))
+}
+
+pub(crate) fn merge(
+    runs: &[PathBuf],
+    place: &Path,
+    shared: &Shared,
+    out: &mut impl Write,
+) -> Outcome {
+    let run = start(shared)?.merge(runs, place)?;
+    present(&run, None, shared, out)
 }
 
 fn make(
@@ -43,12 +53,16 @@ fn make(
 ) -> Outcome {
     let earlier = args.against.as_deref().map(Run::open).transpose()?;
     let run = work(start_trusting(shared, args.asking.trust())?)?;
-    let flips = earlier.as_ref().map(|earlier| run.flips_since(earlier)).transpose()?;
+    present(&run, earlier.as_ref(), shared, out)
+}
+
+fn present(run: &Run, earlier: Option<&Run>, shared: &Shared, out: &mut impl Write) -> Outcome {
+    let flips = earlier.map(|earlier| run.flips_since(earlier)).transpose()?;
     let has_errors = run.record.summary.has_errors();
     if shared.json {
-        print_json(&Report { run: RunJson::new(&run), against: flips.as_ref() }, out)?;
+        print_json(&Report { run: RunJson::new(run), against: flips.as_ref() }, out)?;
     } else {
-        summary::print(&run, out)?;
+        summary::print(run, out)?;
         if let Some((earlier, flips)) = earlier.zip(flips) {
             print_flips(earlier.path(), &flips, out)?;
         }

@@ -3,32 +3,42 @@
 mod author;
 mod check;
 mod compare;
+mod editor;
+mod export;
 mod gate;
 mod grade;
+mod import;
 mod plugin;
+mod report;
 mod show;
 mod store;
 mod suite;
 mod update;
 mod verify;
 
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
 
-use gradebox::{Allocation, Compiler, Gradebox, Options, Trust};
+use gradebox::{Allocation, Gradebox, Options, Trust};
 use serde::Serialize;
 
 pub(crate) use self::author::{build, new, try_plugin};
 pub(crate) use self::check::check;
 pub(crate) use self::compare::compare;
+pub(crate) use self::editor::{completions, schema};
+pub(crate) use self::export::export;
 pub(crate) use self::gate::gate;
-pub(crate) use self::grade::{grade, run};
+pub(crate) use self::grade::{grade, merge, run};
+pub(crate) use self::import::import;
 pub(crate) use self::plugin::{inspect, list, pull, push};
+pub(crate) use self::report::report;
 pub(crate) use self::show::show;
 pub(crate) use self::store::store;
 pub(crate) use self::suite::{cases, init, lock};
 pub(crate) use self::update::update;
 pub(crate) use self::verify::verify;
-use crate::args::{COMPILE_COMMAND, Shared};
+use crate::args::Shared;
 use crate::{progress, terminal};
 
 #[derive(Clone, Copy)]
@@ -71,12 +81,38 @@ fn start_trusting(shared: &Shared, trust: Trust) -> gradebox::Result<Gradebox> {
     if shared.no_pool {
         options.allocation = Allocation::OnDemand;
     }
-    let this_program = std::env::current_exe().ok();
-    options.compiler =
-        this_program.map(|program| Compiler { program, arguments: vec![COMPILE_COMMAND.into()] });
+    options.compiler.clone_from(&shared.compiler);
     Ok(progress::attend(Gradebox::new(options)?))
 }
 
 fn print_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", terminal::json(value)?)
+}
+
+/// Fills a file that the user named, whole or not at all.
+fn write_file(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
+) -> Result<(), Failure> {
+    let failed = |cause: io::Error| Failure::from(gradebox::Error::io("write", path, &cause));
+    // Such as `/dev/stdout`, which cannot be replaced.
+    let is_special = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
+    let staged = if is_special {
+        path.into()
+    } else {
+        path.with_added_extension(format!("{}.unfinished", std::process::id()))
+    };
+    let write = || {
+        path.parent().map_or(Ok(()), fs::create_dir_all)?;
+        let mut file = BufWriter::new(File::create(&staged)?);
+        fill(&mut file)?;
+        file.flush()?;
+        Ok(if is_special { () } else { fs::rename(&staged, path)? })
+    };
+    write().map_err(|failure| {
+        if !is_special {
+            fs::remove_file(&staged).ok();
+        }
+        if let Failure::Printing(cause) = failure { failed(cause) } else { failure }
+    })
 }

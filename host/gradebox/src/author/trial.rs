@@ -12,7 +12,7 @@ use crate::answer::Answer;
 use crate::judge::{Question, Recorded, Reply};
 use crate::panel::{Audition, outcome, seat};
 use crate::pipeline::lock;
-use crate::{Attempt, Case, Error, Grade, Gradebox, Json, Result, Run};
+use crate::{Attempt, Error, Grade, Gradebox, Json, Result, Run};
 
 /// Where the sample comes from.
 #[derive(Clone, Debug)]
@@ -103,7 +103,7 @@ impl Gradebox {
                 access,
                 &ready.limits,
             );
-            let (grade, case) = outcome::generated(made, rules.limits.fuel);
+            let (grade, case) = outcome::generated(made, rules.limits.fuel)?;
             Tried { grade, case, questions: Vec::new() }
         } else {
             let response = sample.response.as_ref().ok_or_else(|| {
@@ -228,8 +228,10 @@ fn of_run(
         .into_iter()
         .flatten()
         .map(|pins| run.blobs(pins));
+    let mut case = case.clone();
+    case.config.clear();
     let sample = LoneSample {
-        case: Case { config: Default::default(), ..case.clone() },
+        case,
         config: own_config.unwrap_or_else(Json::empty_object),
         blobs: blobs.collect::<Result<Vec<Blobs>>>()?.into_iter().flatten().collect(),
         response: Some(response),

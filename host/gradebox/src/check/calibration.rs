@@ -148,7 +148,7 @@ impl Gradebox {
             let Some(label) = labels.get(&case.id, answer.trial) else { return Ok(Some(None)) };
             let blobs = std::mem::take(&mut answer.blobs);
             let attempt =
-                panel.grade(case, answer, &blobs, &|_, question| judges.answer(question))?;
+                panel.jury.grade(case, answer, &blobs, &|_, question| judges.answer(question))?;
             Ok(Some(Some((attempt, label, row.place()))))
         };
         let (mut counts, mut seen, mut unlabelled) = (Counts::default(), HashSet::new(), 0);

@@ -49,7 +49,7 @@ impl<'a> Prober<'a> {
     /// Of the cases to probe.
     pub(super) fn positions(&self) -> Vec<usize> {
         let (judged, mut chosen): (Vec<_>, Vec<_>) = (0..self.panel.cases.len())
-            .partition(|position| self.panel.is_judged(&self.panel.cases[*position]));
+            .partition(|position| self.panel.jury.is_judged(&self.panel.cases[*position]));
         chosen.extend(judged.iter().step_by(judged.len().div_ceil(MOST_JUDGED_CASES).max(1)));
         chosen.sort_unstable();
         chosen
@@ -61,6 +61,7 @@ impl<'a> Prober<'a> {
             let answer = Answer::new(&case.id, 0, response.clone());
             let attempt = self
                 .panel
+                .jury
                 .grade(case, answer, self.blobs, &|_, question| self.judges.answer(question))?;
             Ok(Probed { probe, case, attempt, is_excused, before: None })
         };
@@ -82,7 +83,7 @@ impl<'a> Prober<'a> {
             let plain = run(probe, response, holds_back && probe == Probe::Other)?;
             // A judge may change its mind at any asking, so this would show nothing of one.
             for (change, output) in
-                reformattings(&response.output).filter(|_| !self.panel.is_judged(case))
+                reformattings(&response.output).filter(|_| !self.panel.jury.is_judged(case))
             {
                 let reformatted =
                     run(Probe::Reformatted, &Response { output, ..response.clone() }, false)?;

@@ -120,7 +120,9 @@ fn refuse_unfit(run: &Run, role: &str) -> Result<()> {
         return Err(refusal("a draft").help("lock the suite, and grade it again without `--draft`"));
     }
     if run.record.partial {
-        return Err(refusal("partial").help("grade an output for every case, without `--partial`"));
+        return Err(refusal("partial").help(
+            "grade an output for every case, without `--partial`; or `gradebox merge` its shards",
+        ));
     }
     run.check_files()
 }

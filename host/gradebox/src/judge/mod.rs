@@ -23,6 +23,9 @@ use crate::pipeline::{Pace, lock};
 use crate::run::RunWriter;
 use crate::{Approval, Digest, Error, Finish, Gradebox, Lock, Result, Run};
 
+/// How the message of an outage starts.
+pub(crate) const OUTAGE: &str = "the judge gave no reply: ";
+
 /// A reply, or why the grade has none. The outer error ends the whole run.
 pub(crate) type Answered = Result<Result<Reply, String>>;
 
@@ -102,7 +105,7 @@ impl<'a> Judges<'a> {
 
     /// Records each exchange in a run, and takes up those that it already has.
     pub(crate) fn recording_in(self, writer: &'a RunWriter) -> Result<Self> {
-        let Recorded { replies, spend } = Recorded::read(writer.folder())?;
+        let Recorded { replies, spend, .. } = Recorded::read(writer.folder())?;
         let questions =
             replies.into_iter().map(|(key, reply)| (key, Arc::new(Mutex::new(Some(Ok(reply))))));
         Ok(Self {
@@ -183,7 +186,7 @@ impl<'a> Judges<'a> {
         let (spent, under_way) = &mut *lock(&self.spent);
         *under_way -= 1;
         reply.iter().for_each(|reply| spent.add(reply, false));
-        Ok(reply.map_err(|outage| format!("the judge gave no reply: {}", outage.message)))
+        Ok(reply.map_err(|outage| format!("{OUTAGE}{}", outage.message)))
     }
 
     fn connection(&self, name: &str) -> Result<&Connection> {

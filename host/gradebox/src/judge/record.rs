@@ -27,6 +27,9 @@ pub struct JudgeSpend {
 #[derive(Default)]
 pub(crate) struct Recorded {
     pub(crate) replies: HashMap<Digest, Reply>,
+    /// Earlier replies to the same questions, by the digests of their exchanges. Parts that were
+    /// graded apart may each have asked.
+    rivals: HashMap<Digest, Reply>,
     pub(crate) spend: JudgeSpend,
 }
 
@@ -37,9 +40,20 @@ impl Recorded {
         for exchange in exchanges(folder)? {
             let (key, exchange) = exchange?;
             recorded.spend.add(&exchange.reply, exchange.replayed);
-            recorded.replies.insert(key, exchange.reply);
+            let earlier = recorded.replies.insert(key, exchange.reply);
+            recorded.rivals.extend(earlier.map(|reply| (reply.digest(key), reply)));
         }
         Ok(recorded)
+    }
+
+    /// The reply to the question with this `key`, in one of the exchanges that are `listed`.
+    pub(crate) fn among(&self, listed: &[Digest], key: Digest) -> Option<&Reply> {
+        let rivals = listed.iter().filter_map(|digest| self.rivals.get(digest));
+        self.replies
+            .get(&key)
+            .into_iter()
+            .chain(rivals)
+            .find(|reply| listed.contains(&reply.digest(key)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use gradebox_sandbox::{Grader, Role};
 use gradebox_suite::{Blobs, Cases, Code, Lock, LockedGrader, PluginPin};
 
-use super::{Audition, Panel, Seat, seat};
+use super::{Audition, Jury, Panel, Seat, seat};
 
 use crate::{Gradebox, Json, Place, Result};
 
@@ -39,7 +39,7 @@ impl Gradebox {
         }
         let granted = lock.files.values().filter_map(|pin| blobs.remove_entry(&pin.digest()?));
         let blobs = granted.chain(code.values().flat_map(Code::blobs)).collect();
-        Ok(Panel { lock, cases, blobs, seats })
+        Ok(Panel { lock, cases, blobs, jury: Jury { seats } })
     }
 
     fn configure(

@@ -2,9 +2,12 @@
 
 use gradebox_sandbox::{self as sandbox, Decision, FailureKind, Outcome, Verdict};
 
-use crate::{ErrorKind, Evidence, Grade, GradeError, Json, Status, Usage};
+use crate::{Error, ErrorKind, Evidence, Grade, GradeError, Json, Result, Status, Usage};
 
-pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Grade {
+pub(crate) const SHORTAGE_HELP: &str =
+    "ask for fewer `--jobs`, or raise the limit that `ulimit` sets";
+
+pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Result<Grade> {
     let grade = match outcome.result {
         Ok(verdict) => Grade {
             answer: verdict.answer,
@@ -12,16 +15,24 @@ pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Grade {
             evidence: verdict.evidence.into_iter().map(evidence).collect(),
             ..Grade::new(status(verdict.decision), verdict.score, verdict.reason)
         },
-        Err(failure) => {
-            Grade::error(GradeError { kind: kind(failure.kind), message: failure.message })
-        }
+        Err(failure) => match kind(failure.kind) {
+            Some(kind) => Grade::error(GradeError { kind, message: failure.message }),
+            None => return Err(Error::new(failure.message).help(SHORTAGE_HELP)),
+        },
     };
-    let usage = Usage { fuel: outcome.usage.fuel, fuel_limit, memory: outcome.usage.memory };
-    Grade { log: outcome.log, usage: Some(usage), ..grade }
+    let sandbox::Usage { fuel, memory, overflowed } = outcome.usage;
+    Ok(Grade {
+        log: outcome.log,
+        usage: Some(Usage { fuel, fuel_limit, memory, overflowed }),
+        ..grade
+    })
 }
 
 /// A generator's outcome: a pass and the case, or else an error.
-pub(crate) fn generated(outcome: Outcome<String>, fuel_limit: u64) -> (Grade, Option<Json>) {
+pub(crate) fn generated(
+    outcome: Outcome<String>,
+    fuel_limit: u64,
+) -> Result<(Grade, Option<Json>)> {
     let Outcome { result, log, usage, unanswered } = outcome;
     let case = result.and_then(|text| {
         Json::parse(&text).ok().filter(|case| case.fields().contains_key("input")).ok_or_else(
@@ -42,7 +53,7 @@ pub(crate) fn generated(outcome: Outcome<String>, fuel_limit: u64) -> (Grade, Op
         metrics: Default::default(),
         evidence: Vec::new(),
     });
-    (grade(Outcome { result, log, usage, unanswered }, fuel_limit), case.ok())
+    Ok((grade(Outcome { result, log, usage, unanswered }, fuel_limit)?, case.ok()))
 }
 
 fn status(decision: Decision) -> Status {
@@ -53,8 +64,8 @@ fn status(decision: Decision) -> Status {
     }
 }
 
-fn kind(kind: FailureKind) -> ErrorKind {
-    match kind {
+fn kind(kind: FailureKind) -> Option<ErrorKind> {
+    Some(match kind {
         FailureKind::Grader => ErrorKind::Grader,
         FailureKind::Trap => ErrorKind::Trap,
         FailureKind::Fuel => ErrorKind::Fuel,
@@ -64,7 +75,8 @@ fn kind(kind: FailureKind) -> ErrorKind {
         FailureKind::Verdict => ErrorKind::Verdict,
         FailureKind::Timeout => ErrorKind::Timeout,
         FailureKind::Judge => ErrorKind::Judge,
-    }
+        FailureKind::Shortage => return None,
+    })
 }
 
 fn evidence(evidence: sandbox::Evidence) -> Evidence {

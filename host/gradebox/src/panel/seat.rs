@@ -52,7 +52,7 @@ impl Seat {
         let fuel = self.rules.limits.fuel_for(size(&sample, &access));
         let grader = &self.graders[&case.config.get(&self.name).cloned()];
         let Some(mut hearing) = self.rules.grant.judge.as_ref().map(Hearing::new) else {
-            return Ok(outcome::grade(grader.grade(&sample, access, fuel), fuel));
+            return outcome::grade(grader.grade(&sample, access, fuel), fuel);
         };
         loop {
             let mut outcome = grader.grade(
@@ -67,7 +67,7 @@ impl Seat {
                 };
                 outcome.result = outcome.result.map_err(|failure| Failure { message, ..failure });
             }
-            return Ok(Grade { judge: hearing.digests, ..outcome::grade(outcome, fuel) });
+            return Ok(Grade { judge: hearing.digests, ..outcome::grade(outcome, fuel)? });
         }
     }
 }

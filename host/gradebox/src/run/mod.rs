@@ -2,6 +2,7 @@
 
 mod filter;
 mod find;
+mod flat;
 mod journal;
 mod ledger;
 mod plan;
@@ -18,6 +19,7 @@ use gradebox_suite::{Blobs, Folder, Hasher, LOCK_FILE, Pins, Rows};
 
 pub use self::filter::Filter;
 pub(crate) use self::find::{is_run, runs_of};
+pub use self::flat::Flat;
 pub(crate) use self::ledger::{Ledger, Retry};
 pub(crate) use self::plan::Plan;
 use self::record::FORMAT;

@@ -9,7 +9,7 @@ use super::record::read_versioned;
 use super::{FORMAT, Origin, PLAN_FILE, RECORD_FILE};
 use crate::check::agreements;
 use crate::locking::Loaded;
-use crate::{Digest, Error, Lock, Result, TargetRecord};
+use crate::{Digest, Error, Lock, Result, Shard, TargetRecord};
 
 /// Each field is also one of `run.json`, which is read as a plan when a finished run is resumed.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -18,6 +18,8 @@ pub(crate) struct Plan {
     pub(super) suite: String,
     pub(super) revision: Digest,
     pub(crate) draft: bool,
+    #[serde(default)]
+    pub(crate) shard: Option<Shard>,
     pub(crate) source: Origin,
     #[serde(default)]
     pub(crate) target: Option<TargetRecord>,
@@ -34,6 +36,7 @@ impl Plan {
             suite: lock.suite.clone(),
             revision: lock.revision,
             draft: false,
+            shard: None,
             source,
             target: None,
             gate: None,
@@ -56,6 +59,9 @@ impl Plan {
     pub(super) fn following(self, earlier: &Self) -> Result<Self> {
         if self.revision != earlier.revision {
             return Err(Error::new("the suite has changed since it was begun"));
+        }
+        if self.shard != earlier.shard {
+            return Err(Error::new("it was begun with another `--shard`"));
         }
         match (&earlier.source, &self.source) {
             (Origin::Target { trials: before, .. }, Origin::Target { trials, .. }) => {

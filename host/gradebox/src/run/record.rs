@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::RECORD_FILE;
-use crate::{Digest, Error, JudgeSpend, Place, Result, Summary, TargetRecord};
+use crate::{Digest, Error, JudgeSpend, Place, Result, Shard, Summary, TargetRecord};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -32,6 +32,9 @@ pub struct RunRecord {
     pub draft: bool,
     /// Whether cases that had no output were left out.
     pub partial: bool,
+    /// Which part of the cases it is of, if it is not of all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// Where its outputs came from.
     pub source: Origin,
     /// What gave them, if gradebox ran it.
@@ -82,6 +85,13 @@ pub enum Origin {
         /// How often each case was asked.
         trials: u32,
     },
+    /// Runs that did not all have one source.
+    Merge {
+        /// The result digest of each.
+        digests: Vec<Digest>,
+    },
+    /// A program that graded with the library, such as a trainer.
+    Program,
 }
 
 impl RunRecord {

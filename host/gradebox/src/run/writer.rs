@@ -133,6 +133,11 @@ impl RunWriter {
         self.record(&self.exchanges, JUDGE_FILE, exchange, !exchange.replayed)
     }
 
+    /// For one that is on disk elsewhere.
+    pub(crate) fn copy_exchange(&self, exchange: &Exchange) -> Result<()> {
+        self.record(&self.exchanges, JUDGE_FILE, exchange, false)
+    }
+
     /// Keeps what a target gave, so that it is not lost if its grading is.
     pub(crate) fn record_answer(&self, answer: &Answer) -> Result<()> {
         self.store(&answer.blobs)?;
@@ -173,7 +178,12 @@ impl RunWriter {
         })
     }
 
-    fn finish(&self, totals: Totals) -> Result<Run> {
+    /// The same for a run that cannot be resumed.
+    pub(crate) fn complete_or_abandon(&self, work: impl FnOnce() -> Result<Totals>) -> Result<Run> {
+        work().and_then(|totals| self.finish(totals)).inspect_err(|_| self.site.abandon())
+    }
+
+    pub(crate) fn finish(&self, totals: Totals) -> Result<Run> {
         let folder = self.folder();
         if self.begun.get().is_none() && folder.has(RECORD_FILE) {
             return Run::open(folder.path());
@@ -184,7 +194,7 @@ impl RunWriter {
             // A crash may have cut its last line short.
             Journal::open(folder, JUDGE_FILE)?;
         }
-        let Plan { suite, revision, draft, source, target, gate, calibrations, .. } =
+        let Plan { suite, revision, draft, shard, source, target, gate, calibrations, .. } =
             self.plan.clone();
         let Totals { summary, digest, retried, .. } = totals;
         let record = RunRecord {
@@ -203,6 +213,7 @@ impl RunWriter {
             revision,
             digest,
             draft,
+            shard,
             source,
             target,
             gate,

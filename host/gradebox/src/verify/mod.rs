@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::judge::Recorded;
 use crate::locking::describe;
+use crate::panel::outcome::SHORTAGE_HELP;
 use crate::panel::{Ingredients, Panel};
 use crate::run::{CASES_FILE, RECORD_FILE, RESULTS_FILE};
 use crate::supply::Freshness;
@@ -76,9 +77,11 @@ impl Gradebox {
             Err(damage) => found.problem(damage),
             Ok(record) => {
                 let run = Run { record, folder };
-                if let Err(problem) = self.audit(&run, trusted.as_ref(), anchors.digest, &mut found)
-                {
-                    found.problem(problem);
+                match self.audit(&run, trusted.as_ref(), anchors.digest, &mut found) {
+                    Err(shortage) if shortage.help.as_deref() == Some(SHORTAGE_HELP) => {
+                        return Err(shortage);
+                    }
+                    audited => audited.unwrap_or_else(|problem| found.problem(problem)),
                 }
                 found.record = Some(run.record);
             }

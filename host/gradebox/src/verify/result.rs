@@ -31,12 +31,12 @@ pub(super) fn check(panel: &Panel, run: &Run, recorded: &Recorded, row: &Row) ->
     let replay = |grader: &str, question: &Question| {
         let (key, listed) =
             (question.key(), stored.grades.get(grader).map_or(&[][..], |grade| &grade.judge));
-        let reply = recorded.replies.get(&key).filter(|reply| listed.contains(&reply.digest(key)));
+        let reply = recorded.among(listed, key);
         Ok(reply.cloned().ok_or_else(|| "the run has no reply to this question".into()))
     };
     let blobs = stored.workspace.as_ref().map(|pins| run.blobs(pins)).transpose()?;
     let attempt = if run.record.retried == 0 { 0 } else { stored.attempt };
-    let mut due = panel.grade(
+    let mut due = panel.jury.grade(
         case,
         Answer { attempt, ..stored.clone().into() },
         &blobs.unwrap_or_default(),
@@ -46,8 +46,9 @@ pub(super) fn check(panel: &Panel, run: &Run, recorded: &Recorded, row: &Row) ->
     let mut edges = Vec::new();
     for (name, due) in &mut due.grades {
         let Some(stored) = stored.grades.get(name) else { continue };
+        let may_differ = [&*due, stored].into_iter().any(|grade| is_at_an_edge(grade, run));
         overlook_what_may_vary(due, stored);
-        if due != stored && [&*due, stored].into_iter().any(|grade| is_at_an_edge(grade, run)) {
+        if due != stored && may_differ {
             let (was, is) = (outcome(stored), outcome(due));
             edges.push(error(&format!(
                 "grader `{name}` gave {was} in the run, and gives {is} here"
@@ -56,7 +57,7 @@ pub(super) fn check(panel: &Panel, run: &Run, recorded: &Recorded, row: &Row) ->
         }
     }
     if !edges.is_empty() {
-        (due.status, due.score) = panel.combine(&due.grades);
+        (due.status, due.score) = panel.jury.combine(&due.grades);
     }
 
     let difference = (due != stored).then(|| {
@@ -84,7 +85,7 @@ fn is_at_an_edge(grade: &Grade, run: &Run) -> bool {
     match grade.error.as_ref().map(|error| error.kind) {
         Some(ErrorKind::Stack | ErrorKind::Timeout) => true,
         Some(ErrorKind::Fuel) => run.record.engine != gradebox_sandbox::engine_version(),
-        _ => false,
+        _ => grade.usage.is_some_and(|usage| usage.overflowed),
     }
 }
 

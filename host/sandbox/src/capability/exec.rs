@@ -44,6 +44,8 @@ impl Executor {
 pub(crate) struct Spent {
     driver: u64,
     submission: u64,
+    /// Whether either ran out of stack.
+    pub(crate) overflowed: bool,
 }
 
 /// What the driver's instance holds of the other side.
@@ -54,6 +56,7 @@ pub(crate) struct Submission {
     /// None until it is first called, and after a restart.
     side: Option<Side>,
     stop: Option<Stop>,
+    overflowed: bool,
 }
 
 struct Side {
@@ -92,12 +95,12 @@ impl Side {
     }
 }
 
-/// What ended a side. The wall clock is the machine's doing, so that ends the grade instead.
+/// What ended a side. The wall clock and a shortage are the machine's doing, so those end the grade.
 fn stop(error: wasmtime::Error) -> Result<Stop> {
     let failure = Failure::classify(&error, 0, "");
     let (cause, detail) = match failure.kind {
         _ if error.is::<Exit>() => (Cause::Exited, "it exited"),
-        FailureKind::Timeout => return Err(failure.into()),
+        FailureKind::Timeout | FailureKind::Shortage => return Err(failure.into()),
         FailureKind::Fuel => (Cause::Fuel, "it ran out of fuel"),
         FailureKind::Memory => (Cause::Memory, "it ran out of memory"),
         FailureKind::Stack => (Cause::Stack, "it recursed too deeply"),
@@ -127,6 +130,7 @@ impl exec::Host for State {
                 spent: self.spent.submission,
                 side: None,
                 stop: None,
+                overflowed: false,
             };
             call.store.data_mut().submission = Some(Box::new(submission));
             let result = exports.program()?.call_drive(&mut call.store, &input);
@@ -136,6 +140,7 @@ impl exec::Host for State {
             if let Some(mut submission) = state.submission.take() {
                 submission.end();
                 self.spent.submission = submission.spent;
+                self.spent.overflowed |= submission.overflowed;
             }
             self.log.append(std::mem::take(&mut state.log).into_text().as_bytes());
             match result {
@@ -143,7 +148,9 @@ impl exec::Host for State {
                     call.release(&executor.0.sandbox);
                     Ok(result.map_err(|detail| Stop { cause: Cause::Crashed, detail }))
                 }
-                Err(error) => stop(error).map(Err),
+                Err(error) => stop(error)
+                    .inspect(|stop| self.spent.overflowed |= stop.cause == Cause::Stack)
+                    .map(Err),
             }
         })
     }
@@ -199,6 +206,7 @@ impl submission::Host for State {
             Ok(reply) => self.host.charge(reply.len()).map(|()| Ok(reply)),
             Err(error) => {
                 let stop = stop(error).inspect_err(|_| submission.side = None)?;
+                submission.overflowed |= stop.cause == Cause::Stack;
                 Ok(Err(submission.stop.insert(stop).clone()))
             }
         }

@@ -19,15 +19,6 @@ use crate::{LoadError, Sandbox};
 
 const MAX_COMPONENT: usize = 256 << 20;
 
-/// Whose code a plugin is. Both kinds run under the same rules.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// It ships with gradebox, so it is known to compile in reasonable time.
-    Released,
-    /// Anyone's.
-    Stranger,
-}
-
 pub(crate) enum Native {
     Component(Component),
     Module(Module),
@@ -46,7 +37,6 @@ impl Sandbox {
     pub(crate) fn native<'a>(
         &self,
         digest: &[u8; 32],
-        origin: Origin,
         splits: bool,
         bytes: impl FnOnce() -> Cow<'a, [u8]>,
     ) -> Result<Native, LoadError> {
@@ -63,9 +53,9 @@ impl Sandbox {
         }
         let bytes = bytes();
         check(&bytes, digest)?;
-        let compiled = match (&self.compiler, origin) {
-            (Some(compiler), Origin::Stranger) => compiler.compile(&bytes, self.allocation, splits),
-            _ => precompile(&self.engine, &bytes, splits),
+        let compiled = match &self.compiler {
+            Some(compiler) => compiler.compile(&bytes, self.allocation, splits),
+            None => precompile(&self.engine, &bytes, splits),
         };
         match compiled.map_err(|cause| invalid(&cause))? {
             Compiled { code: compiled, image: None } => self.adopt(&whole, &compiled),

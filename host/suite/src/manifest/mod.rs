@@ -11,6 +11,7 @@ use std::collections::BTreeMap;
 
 pub(crate) use self::cases::{CaseFile, CaseSet};
 pub(crate) use self::format::Columns;
+pub use self::format::manifest_schema;
 pub use self::graders::Grader;
 pub(crate) use self::text::TomlText;
 use crate::{Case, Error, Folder, Gate, Json, Model, Moving, Place, Result, Source, Target};

@@ -50,6 +50,11 @@ impl Rows {
         }))
     }
 
+    /// Reads JSON Lines that were made from `file`.
+    pub fn of_lines(lines: String, file: &Path) -> Self {
+        Self(Box::new(json::lines(io::Cursor::new(lines), file.into())))
+    }
+
     /// Reads JSON Lines that gradebox was writing, less a last line that a crash cut short.
     pub fn whole_lines(folder: &Folder, path: &str) -> Result<Self> {
         let (file, name) = (folder.open(path)?, folder.join(path));

@@ -1,0 +1,59 @@
+// The only way that the page makes elements. A string always becomes text, and never markup.
+
+/** @typedef {Node | string | false | null | undefined} Child */
+/** @typedef {Record<string, string | number | undefined>} Attributes */
+
+/** @type {Status[]} */
+export const STATUSES = ["pass", "fail", "abstain", "error"];
+
+/**
+ * @template {Element} T
+ * @param {T} element
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+function fill(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (value !== undefined) element.setAttribute(name, String(value));
+  }
+  for (const child of children.flat()) {
+    if (child) element.append(child);
+  }
+  return element;
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+export function h(tag, attributes = {}, ...children) {
+  return fill(document.createElement(tag), attributes, children);
+}
+
+/**
+ * @param {string} tag
+ * @param {Attributes} attributes
+ * @param {(Child | Child[])[]} children
+ */
+export function svg(tag, attributes = {}, ...children) {
+  return fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+/** @type {(status: Status, label?: string) => HTMLElement} */
+export const badge = (status, label) => h("span", { class: `badge ${status}` }, label ?? status);
+
+/** @type {(share: number | null | undefined) => string} */
+export const percent = (share) => (share == null ? "–" : `${(share * 100).toFixed(1)}%`);
+
+/** @type {(number: number, noun?: string) => string} */
+export const count = (number, noun) =>
+  number.toLocaleString("en") + (noun ? ` ${noun}${number === 1 ? "" : "s"}` : "");
+
+/** Ids and names are other people's, and one may be `constructor`. */
+/** @type {<T>(record: Record<string, T>, key: string) => T | undefined} */
+export const own = (record, key) => (Object.hasOwn(record, key) ? record[key] : undefined);
+
+/** @type {(grade: Grade) => string} */
+export const explanation = (grade) => grade.error?.message ?? grade.reason;

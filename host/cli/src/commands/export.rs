@@ -1,0 +1,69 @@
+use std::io::{self, BufWriter, IsTerminal, Write};
+
+use gradebox::{Flat, Run};
+use serde_json::json;
+
+use super::{Exit, Failure, Outcome, print_json, write_file};
+use crate::args::{Export, Shared, TableFormat};
+use crate::{spreadsheet, terminal};
+
+pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
+    let run = Run::open(&args.run)?;
+    let table = run.flat()?;
+    let is_lines = match args.out.as_ref().and_then(|file| file.extension()) {
+        Some(extension) => extension == "jsonl" || extension == "ndjson",
+        None => shared.json && args.out.is_none(),
+    };
+    let format =
+        args.format.unwrap_or(if is_lines { TableFormat::Jsonl } else { TableFormat::Csv });
+    // Not through the usual writer, which would take escape codes out of the data.
+    let mut out = BufWriter::new(io::stdout().lock());
+    let written = match &args.out {
+        None => write(&table, format, io::stdout().is_terminal(), &mut out),
+        Some(file) => write_file(file, |file| write(&table, format, false, file)).and_then(|()| {
+            let summary =
+                json!({"file": file.to_string_lossy(), "rows": run.record.summary.totals.trials});
+            Ok(shared.json.then(|| print_json(&summary, &mut out)).unwrap_or(Ok(()))?)
+        }),
+    };
+    match written.and_then(|()| Ok(out.flush()?)) {
+        Err(Failure::Printing(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => {
+            Ok(Exit::Done)
+        }
+        written => written.map(|()| Exit::Done),
+    }
+}
+
+fn write(
+    table: &Flat<'_>,
+    format: TableFormat,
+    is_terminal: bool,
+    out: &mut dyn Write,
+) -> Result<(), Failure> {
+    let columns = table.columns();
+    if let TableFormat::Jsonl = format {
+        for row in table.rows()? {
+            let pair = |(name, value)| {
+                Ok(format!("{}:{}", terminal::json(name)?, terminal::json(&value)?))
+            };
+            writeln!(
+                out,
+                "{{{}}}",
+                columns.iter().zip(row?).map(pair).collect::<io::Result<Vec<_>>>()?.join(",")
+            )?;
+        }
+        return Ok(());
+    }
+    let mut writer = csv::Writer::from_writer(out);
+    for row in [Ok(columns.into_iter().map(Into::into).collect())].into_iter().chain(table.rows()?)
+    {
+        let cells = row?.into_iter().map(spreadsheet::cell);
+        let cells =
+            cells.map(|cell| if is_terminal { terminal::plain(&cell).into_owned() } else { cell });
+        writer.write_record(cells).map_err(|error| match error.into_kind() {
+            csv::ErrorKind::Io(cause) => cause,
+            other => io::Error::other(format!("{other:?}")),
+        })?;
+    }
+    Ok(writer.flush()?)
+}

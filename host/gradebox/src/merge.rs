@@ -1,0 +1,128 @@
+//! Joining the parts of a run.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::run::{Ledger, Plan, RESULTS_FILE, RunWriter};
+use crate::tally::Totals;
+use crate::{Attempt, Cases, Error, Gradebox, Origin, Result, Run};
+
+impl Gradebox {
+    /// Joins the runs at `parts` into one at `out`, with the digest that one process would have given.
+    /// It refuses a gap, an overlap, or parts that are not of one revision and one target.
+    pub fn merge(&self, parts: &[PathBuf], out: &Path) -> Result<Run> {
+        let parts: Vec<_> = parts.iter().map(|part| Run::open(part)).collect::<Result<_>>()?;
+        let first = parts.first().ok_or_else(|| Error::new("there are no runs to merge"))?;
+        parts
+            .iter()
+            .try_for_each(|part| refuse_unlike(first, part).and_then(|()| part.check_files()))?;
+        refuse_missing_shards(&parts)?;
+        let panel = self.rebuild(first, first.lock()?)?;
+
+        let mut plan = Plan::read(&first.folder)?;
+        (plan.shard, plan.draft) = (None, parts.iter().any(|part| part.record.draft));
+        if parts.iter().any(|part| part.record.source != plan.source) {
+            plan.source =
+                Origin::Merge { digests: parts.iter().map(|part| part.record.digest).collect() };
+        }
+        let writer = RunWriter::create(Some(out), out, plan, &panel)?;
+        // The parts still have all that was paid for.
+        writer.complete_or_abandon(|| {
+            copy_results(&parts, &panel.cases, &writer)?;
+            for part in &parts {
+                part.exchanges()?.try_for_each(|exchange| writer.copy_exchange(&exchange?))?;
+            }
+            writer.flush()?;
+            Totals::of(writer.folder(), &Ledger::read(writer.folder())?, &panel.lock, &panel.cases)
+        })
+    }
+}
+
+fn name(run: &Run) -> String {
+    format!("`{}`", run.path().display())
+}
+
+fn refuse_unlike(first: &Run, other: &Run) -> Result<()> {
+    let (a, b) = (&first.record, &other.record);
+    let differ = |what: &str| Error::new(format!("{} and {} {what}", name(first), name(other)));
+    if a.revision != b.revision {
+        return Err(Error {
+            notes: crate::describe_changes(&first.lock()?.changes(&other.lock()?)),
+            ..differ("are of different revisions")
+        }
+        .help("make every part with `--locked`, from one commit"));
+    }
+    let target = match (&a.target, &b.target) {
+        (Some(a), Some(b)) => a.difference(b),
+        (a, b) => (a.is_some() != b.is_some()).then_some("name"),
+    };
+    let trials = |origin: &Origin| {
+        if let Origin::Target { trials, .. } = origin { Some(*trials) } else { None }
+    };
+    match target {
+        Some(part) => Err(differ(&format!("differ in their target's {part}"))),
+        None if trials(&a.source) != trials(&b.source) => Err(differ("differ in `--trials`")),
+        None if a.shard.map(|shard| shard.count) != b.shard.map(|shard| shard.count) => {
+            Err(differ("are not shards of one split"))
+        }
+        None => Ok(()),
+    }
+}
+
+fn refuse_missing_shards(parts: &[Run]) -> Result<()> {
+    let mut by_index = BTreeMap::new();
+    for (shard, part) in parts.iter().filter_map(|part| Some((part.record.shard?, part))) {
+        if let Some(earlier) = by_index.insert(shard.index, part) {
+            return Err(Error::new(format!(
+                "{} and {} overlap: both are shard {shard}",
+                name(earlier),
+                name(part)
+            )));
+        }
+    }
+    let count = parts[0].record.shard.map_or(0, |shard| shard.count.get());
+    let missing: Vec<_> = (1..=count)
+        .filter(|index| !by_index.contains_key(index))
+        .take(10)
+        .map(|index| format!("{index}/{count}"))
+        .collect();
+    if missing.is_empty() {
+        return Ok(());
+    }
+    Err(Error::new(format!("there is a gap: no run is shard {}", missing.join(", ")))
+        .help("give every shard's folder"))
+}
+
+fn copy_results(parts: &[Run], cases: &Cases, writer: &RunWriter) -> Result<()> {
+    let (mut owners, mut is_graded) = (HashMap::new(), vec![false; cases.len()]);
+    for (number, part) in parts.iter().enumerate() {
+        for row in part.rows(RESULTS_FILE)? {
+            let row = row?;
+            let Attempt { case, trial, workspace, .. } = row.parse()?;
+            let position = cases
+                .position(&case)
+                .ok_or_else(|| Error::unknown("case", &case, []).at(row.place()))?;
+            let owner = *owners.entry((position, trial)).or_insert(number);
+            if owner != number {
+                let (a, b) = (name(&parts[owner]), name(part));
+                return Err(Error::new(format!(
+                    "{a} and {b} overlap: both have case `{case}`, trial {trial}"
+                )));
+            }
+            is_graded[position] = true;
+            workspace.iter().try_for_each(|pins| writer.store(&part.blobs(pins)?))?;
+            writer.append(row.json().as_bytes())?;
+        }
+    }
+    match is_graded.iter().position(|is_graded| !is_graded) {
+        None => Ok(()),
+        Some(first) => {
+            let count = is_graded.iter().filter(|is_graded| !**is_graded).count();
+            Err(Error::new(format!(
+                "there is a gap: {count} of {} cases have no result, such as `{}`",
+                cases.len(),
+                cases[first].id
+            )))
+        }
+    }
+}

@@ -1,0 +1,80 @@
+use std::fmt;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+use gradebox_suite::decoded;
+use serde::Serialize;
+
+use crate::{atif, lenient};
+
+/// Every format shows what it is within this much of its start.
+const HEAD: u64 = 1 << 20;
+
+/// Whose log it is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Format {
+    /// Inspect's `.eval` or `.json`.
+    Inspect,
+    /// promptfoo's results.
+    Promptfoo,
+    /// lm-eval's samples.
+    LmEval,
+    /// The output of OpenAI's batch API.
+    OpenaiBatch,
+    /// An agent's trajectory, or Harbor's folder of them.
+    Atif,
+}
+
+impl Format {
+    /// Goes by content, and not by name. It takes nothing from a pipe, which could not be read again.
+    pub fn detect_ambient(path: &Path) -> Option<Self> {
+        if !path.is_file() {
+            return (!atif::in_harbor_folder(path).is_empty()).then_some(Self::Atif);
+        }
+        let mut head = Vec::new();
+        File::open(path).ok()?.take(HEAD).read_to_end(&mut head).ok()?;
+        if head.starts_with(b"PK\x03\x04") {
+            let names = [&b"_journal/"[..], b"header.json", b"samples/", b"summaries.json"];
+            let first_name = head.get(30..)?;
+            let is_inspects = names.iter().any(|name| first_name.starts_with(name));
+            return (is_inspects || path.extension().is_some_and(|end| end == "eval"))
+                .then_some(Self::Inspect);
+        }
+        let mut text = Vec::new();
+        decoded(&head[..]).read_to_end(&mut text).ok()?;
+        Self::of_keys(&lenient::first_keys(&text))
+    }
+
+    /// Each key is given with the first byte of its value.
+    fn of_keys(keys: &[(&[u8], u8)]) -> Option<Self> {
+        let start = |wanted: &str| {
+            keys.iter().find(|(key, _)| *key == wanted.as_bytes()).map(|(_, start)| *start)
+        };
+        let has = |key| start(key).is_some();
+        Some(match () {
+            () if has("case") => return None,
+            () if has("version") && start("eval") == Some(b'{') => Self::Inspect,
+            () if start("results") == Some(b'{') && !has("group_subtasks") => Self::Promptfoo,
+            () if has("version") && has("results") => Self::Promptfoo,
+            () if has("doc_id") && has("doc") => Self::LmEval,
+            () if has("custom_id") && (has("response") || has("error")) => Self::OpenaiBatch,
+            () if has("agent") && (has("schema_version") || has("steps")) => Self::Atif,
+            () => return None,
+        })
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Inspect => "Inspect",
+            Self::Promptfoo => "promptfoo",
+            Self::LmEval => "lm-eval",
+            Self::OpenaiBatch => "OpenAI batch",
+            Self::Atif => "ATIF",
+        })
+    }
+}

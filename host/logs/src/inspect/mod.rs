@@ -1,0 +1,79 @@
+//! Inspect's logs.
+
+mod archive;
+mod sample;
+mod scorers;
+
+use std::io::{Read, Seek};
+use std::path::Path;
+
+use gradebox_suite::{Error, Result};
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use self::sample::Sample;
+use crate::chat::plain;
+use crate::{Log, lenient};
+
+/// All of a log but its samples.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Header {
+    status: Value,
+    eval: Value,
+    results: Value,
+}
+
+pub(crate) fn read(path: &Path, log: &mut Log) -> Result<()> {
+    let (mut file, mut magic) = (lenient::open(path)?, [0; 2]);
+    file.read_exact(&mut magic)
+        .and_then(|()| file.rewind())
+        .map_err(|cause| Error::io("read", path, &cause))?;
+    let (header, samples) = match &magic {
+        b"PK" => archive::read(file, log)?,
+        _ => parse(&lenient::document(file, path, log)?, log)?,
+    };
+    match header.status.as_str() {
+        Some("success") => {}
+        Some(status) => {
+            log.problem(format!("the evaluation did not finish: its status is `{status:.40}`"))
+        }
+        None => log.problem("the evaluation did not finish, or its header is lost".into()),
+    }
+    if let Some(task) = header.eval["task"].as_str() {
+        log.name = task.into();
+    }
+    // A sample that was run again is there twice, and the last counts.
+    let mut samples: Vec<_> = samples.into_iter().rev().collect();
+    samples.sort_by_cached_key(|sample| (sample.id.as_i64(), plain(&sample.id), sample.epoch));
+    samples.dedup_by(|a, b| (&a.id, a.epoch) == (&b.id, b.epoch));
+    let planned = header.results["total_samples"].as_u64().or_else(|| {
+        let cases = header.eval["dataset"]["sample_ids"].as_array()?.len() as u64;
+        Some(cases.saturating_mul(header.eval["config"]["epochs"].as_u64().unwrap_or(1)))
+    });
+    if let Some(planned) = planned.filter(|planned| *planned > samples.len() as u64) {
+        log.problem(format!("it has {} of the {planned} samples that were planned", samples.len()));
+    }
+    let scorers = scorers::of(&header);
+    samples.into_iter().for_each(|sample| sample.add_to(log, &scorers));
+    Ok(())
+}
+
+fn parse(json: &str, log: &mut Log) -> Result<(Header, Vec<Sample>)> {
+    #[derive(Deserialize)]
+    struct Samples<'a> {
+        #[serde(borrow)]
+        samples: Option<Vec<&'a RawValue>>,
+    }
+    let header = serde_json::from_str(json).map_err(|cause| lenient::unreadable(&cause))?;
+    let Samples { samples } =
+        serde_json::from_str(json).map_err(|cause| lenient::unreadable(&cause))?;
+    let read = |(index, sample): (usize, &RawValue)| {
+        let sample = Sample::parse(sample.get());
+        sample
+            .map_err(|cause| log.problem(format!("sample {} was left out: {cause}", index + 1)))
+            .ok()
+    };
+    Ok((header, samples.into_iter().flatten().enumerate().filter_map(read).collect()))
+}

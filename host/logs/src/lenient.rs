@@ -1,0 +1,224 @@
+//! JSON as Python writes it, and as a crash leaves it.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
+use std::path::Path;
+
+use gradebox_suite::{Error, Result, decoded};
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use crate::Log;
+
+/// Of one JSON document, or one line.
+pub(crate) const MAX_DOCUMENT: u64 = 1 << 30;
+
+/// The spans of each text, word, number and mark. A text that is cut short runs to the end.
+fn tokens(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
+    let is_mark = |byte: &u8| b"{}[],:\"".contains(byte) || byte.is_ascii_whitespace();
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next + json[next..].iter().position(|byte| !byte.is_ascii_whitespace())?;
+        let (rest, mut is_escaped) = (&json[start + 1..], false);
+        let length = match json[start] {
+            b'"' => {
+                let closes = |byte: &u8| {
+                    let closes = *byte == b'"' && !is_escaped;
+                    is_escaped = *byte == b'\\' && !is_escaped;
+                    closes
+                };
+                rest.iter().position(closes).map(|end| end + 1)
+            }
+            byte if is_mark(&byte) => Some(0),
+            _ => rest.iter().position(is_mark),
+        };
+        next = start + 1 + length.unwrap_or(rest.len());
+        Some(start..next)
+    })
+}
+
+/// The keys of the object that `json` starts with, each with the first byte of its value.
+pub(crate) fn first_keys(json: &[u8]) -> Vec<(&[u8], u8)> {
+    let (mut keys, mut depth, mut before) = (Vec::new(), 0_usize, [&[][..]; 2]);
+    for token in tokens(json).map(|span| &json[span]) {
+        if let (1, [[b'"', key @ .., b'"'], b":"]) = (depth, before) {
+            keys.push((key, token[0]));
+        }
+        match token {
+            b"{" | b"[" => depth += 1,
+            b"}" | b"]" => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        if depth == 0 {
+            break;
+        }
+        before = [before[1], token];
+    }
+    keys
+}
+
+/// With null for `NaN` and the infinities, and U+FFFD for half a surrogate pair or a bad byte.
+pub(crate) fn strict(json: &[u8]) -> String {
+    let (mut strict, mut copied) = (Vec::with_capacity(json.len()), 0);
+    let mut replace = |span: Range<usize>, with: &[u8]| {
+        strict.extend([&json[copied..span.start], with].concat());
+        copied = span.end;
+    };
+    for span in tokens(json) {
+        match &json[span.clone()] {
+            b"NaN" | b"Infinity" | b"-Infinity" => replace(span, b"null"),
+            text @ [b'"', ..] => {
+                lone_surrogates(text)
+                    .into_iter()
+                    .for_each(|at| replace(span.start + at..span.start + at + 6, br"\ufffd"));
+            }
+            _ => {}
+        }
+    }
+    strict.extend(&json[copied..]);
+    String::from_utf8(strict)
+        .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
+}
+
+/// Where their escapes start.
+fn lone_surrogates(text: &[u8]) -> Vec<usize> {
+    let unit = |at: usize| {
+        let digits = text.get(at..at + 6)?.strip_prefix(br"\u")?;
+        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+    };
+    let (mut lone, mut at) = (Vec::new(), 0);
+    while let Some(skipped) =
+        text.get(at..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\'))
+    {
+        at += skipped;
+        match unit(at) {
+            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => at += 6,
+            Some(0xd800..0xe000) => lone.push(at),
+            _ => {}
+        }
+        at += 2;
+    }
+    lone
+}
+
+/// The start of a document, closed after the last whole item of the outermost list that was open.
+fn closed(start: &[u8]) -> Option<String> {
+    // For each open list or object, its closing mark and the end of its last whole part.
+    let mut open: Vec<(char, usize)> = Vec::new();
+    for span in tokens(start) {
+        match start[span.start] {
+            b'{' => open.push(('}', span.end)),
+            b'[' => open.push((']', span.end)),
+            b',' => open.last_mut()?.1 = span.start,
+            b'}' | b']' => {
+                open.pop();
+                open.last_mut().into_iter().for_each(|outer| outer.1 = span.end);
+                if open.is_empty() {
+                    return String::from_utf8(start[..span.end].into()).ok();
+                }
+            }
+            _ => {}
+        }
+    }
+    let depth = open.iter().position(|(mark, _)| *mark == ']').or(open.len().checked_sub(1))?;
+    let marks = open[..=depth].iter().rev().map(|(mark, _)| mark);
+    Some(String::from_utf8(start[..open[depth].1].into()).ok()? + &marks.collect::<String>())
+}
+
+fn too_large() -> Error {
+    Error::new("one JSON value in it is larger than the limit of 1 GiB").help("split the log")
+}
+
+pub(crate) fn open(path: &Path) -> Result<File> {
+    File::open(path).map_err(|cause| Error::io("read", path, &cause))
+}
+
+/// As much of one JSON document as is whole.
+pub(crate) fn document(content: impl Read, path: &Path, log: &mut Log) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = decoded(content).take(MAX_DOCUMENT + 1).read_to_end(&mut bytes);
+    if read.map_err(|cause| Error::io("read", path, &cause))? as u64 > MAX_DOCUMENT {
+        return Err(too_large());
+    }
+    let json = strict(&bytes);
+    let Err(damage) = serde_json::from_str::<IgnoredAny>(&json) else { return Ok(json) };
+    let line_start: usize =
+        json.split_inclusive('\n').take(damage.line().saturating_sub(1)).map(str::len).sum();
+    let end = if damage.is_eof() {
+        json.len()
+    } else {
+        (line_start + damage.column()).saturating_sub(1).min(json.len())
+    };
+    let name = path.file_name().unwrap_or_default().display();
+    log.problem(format!("`{name}` is damaged ({damage}), so nothing after that was read"));
+    closed(&json.as_bytes()[..end]).ok_or_else(|| unreadable(&damage))
+}
+
+pub(crate) fn unreadable(cause: &serde_json::Error) -> Error {
+    Error::new(format!("the log cannot be read: {:.300}", cause.to_string()))
+}
+
+/// Gives `take` each line that can be read.
+pub(crate) fn lines(
+    path: &Path,
+    log: &mut Log,
+    mut take: impl FnMut(&Value, &mut Log) -> Result<(), String>,
+) -> Result<()> {
+    let (mut reader, mut line) = (BufReader::new(decoded(open(path)?)), Vec::new());
+    for number in 1.. {
+        line.clear();
+        let read = reader.by_ref().take(MAX_DOCUMENT + 1).read_until(b'\n', &mut line);
+        match read.map_err(|cause| Error::io("read", path, &cause))? as u64 {
+            0 => break,
+            length if length > MAX_DOCUMENT => return Err(too_large()),
+            _ if line.trim_ascii().is_empty() => continue,
+            _ => {}
+        }
+        let row = serde_json::from_str(&strict(&line)).map_err(|_| "it is damaged".to_owned());
+        if let Err(why) = row.and_then(|row| take(&row, log)) {
+            log.problem(format!("line {number} was left out: {why}"));
+        }
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_python_writes_becomes_json_and_text_is_left_alone() {
+        let json = br#"{"NaN": [NaN,-Infinity], "a\"": "NaN \ud83d\ude00 \ud83d \\ud83d \udc00"}"#;
+        let value: Value = serde_json::from_str(&strict(json)).unwrap();
+        assert_eq!(
+            value,
+            serde_json::json!({"NaN": [null, null], "a\"": "NaN 😀 \u{fffd} \\ud83d \u{fffd}"})
+        );
+    }
+
+    #[test]
+    fn a_document_that_is_cut_anywhere_keeps_its_whole_items_and_no_part_of_another() {
+        let json =
+            r#"{"a": {"b": "],"}, "all": [{"id": 1, "x": [1, {}]}, {"id": 2, "x": "é"}], "z": 1}"#;
+        let whole: Value = serde_json::from_str(json).unwrap();
+        for end in 1..json.len() {
+            let kept: Value =
+                serde_json::from_str(&closed(&json.as_bytes()[..end]).unwrap()).unwrap();
+            let count = ["{}]}", "é\"}"]
+                .iter()
+                .filter(|last| json.find(**last).unwrap() + last.len() <= end)
+                .count();
+            assert_eq!(
+                kept["all"].as_array().map_or(&[][..], Vec::as_slice),
+                &whole["all"].as_array().unwrap()[..count]
+            );
+        }
+    }
+
+    #[test]
+    fn only_the_first_objects_own_keys_are_listed() {
+        let keys = first_keys(br#" {"a": {"b": 1}, "c": "d"} {"e": 1}"#);
+        assert_eq!(keys, [(&b"a"[..], b'{'), (b"c", b'"')]);
+    }
+}

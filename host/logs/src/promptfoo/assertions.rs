@@ -1,0 +1,117 @@
+//! The standard graders that mean what promptfoo's assertions do.
+
+use serde_json::{Value, json};
+
+use crate::chat::plain;
+use crate::log::{Check, Mapped};
+
+pub(super) fn vars(row: &Value) -> &Value {
+    if row["vars"].is_object() { &row["vars"] } else { &row["testCase"]["vars"] }
+}
+
+pub(super) fn map(assertion: &Value, row: &Value) -> Mapped {
+    let kind = assertion["type"].as_str().unwrap_or_default();
+    let (kind, is_negated) = kind.strip_prefix("not-").map_or((kind, false), |kind| (kind, true));
+    let value = || filled(&assertion["value"], vars(row));
+    let ignore_case = kind.starts_with("icontains");
+    let contains = |value: Value| {
+        Check::new("match", json!({"mode": "contains", "value": value, "ignore_case": ignore_case}))
+    };
+    let mut check = match kind {
+        "equals" => match value()? {
+            value @ (Value::Object(_) | Value::Array(_)) => {
+                Check::new("json", json!({"schema": {"const": value}, "bare": true}))
+            }
+            value => Check::new("match", json!({"value": plain(&value), "extract": false})),
+        },
+        "contains" | "icontains" => contains(something(&value()?)?.into()),
+        "contains-any" | "icontains-any" => contains(texts(&value()?)?.into()),
+        "contains-all" | "icontains-all" => match &texts(&value()?)?[..] {
+            [only] => contains(only.as_str().into()),
+            _ => {
+                return Err(
+                    "`std/match` looks for any of several texts; write one `contains` for each"
+                        .into(),
+                );
+            }
+        },
+        "starts-with" => Check::new(
+            "match",
+            json!({"pattern": format!("^{}", regex_syntax::escape(&plain(&value()?)))}),
+        ),
+        "regex" => {
+            let pattern = something(&value()?)?;
+            regex_syntax::parse(&pattern).map_err(
+                |_| "its pattern has look-around, a back-reference or other JavaScript syntax",
+            )?;
+            Check::new("match", json!({"pattern": pattern}))
+        }
+        "is-json" | "contains-json" => match value()? {
+            Value::Null => Check::new("json", json!({"schema": {}, "bare": kind == "is-json"})),
+            schema @ Value::Object(_) => {
+                Check::new("json", json!({"schema": schema, "bare": kind == "is-json"}))
+            }
+            _ => return Err("its schema is not written in place".into()),
+        },
+        "javascript" | "python" | "ruby" => return Err("it is code; write it as a script".into()),
+        "llm-rubric" | "factuality" | "g-eval" | "model-graded-closedqa" => {
+            return Err("it asks a model; `std/judge` does too, once you give it one".into());
+        }
+        _ => return Err(format!("no standard grader means what `{kind:.40}` does")),
+    };
+    if !assertion["transform"].is_null() {
+        return Err("it has a `transform`".into());
+    }
+    if check.plugin == "match" {
+        // promptfoo takes the output as it is.
+        (check.config["trim"], check.config["include_reasoning"]) = (false.into(), true.into());
+    }
+    if is_negated {
+        if check.plugin != "match" {
+            return Err("`std/json` cannot be negated".into());
+        }
+        check.config["negate"] = true.into();
+    }
+    Ok(Check {
+        weight: assertion["weight"].as_f64().filter(|weight| *weight >= 0.0).unwrap_or(1.0),
+        ..check
+    })
+}
+
+fn something(value: &Value) -> Result<String, String> {
+    Some(plain(value)).filter(|text| !text.is_empty()).ok_or_else(|| "its value is empty".into())
+}
+
+fn texts(value: &Value) -> Result<Vec<String>, String> {
+    match value {
+        Value::Array(items) if !items.is_empty() => items.iter().map(something).collect(),
+        Value::String(list) if !list.contains('"') => {
+            list.split(',').map(|item| something(&item.trim().into())).collect()
+        }
+        _ => Err("its value is not a plain list".into()),
+    }
+}
+
+/// With each `{{name}}` in a text, or in a list of texts, replaced by that variable.
+fn filled(value: &Value, vars: &Value) -> Result<Value, String> {
+    let text = match value {
+        Value::Array(items) => return items.iter().map(|item| filled(item, vars)).collect(),
+        Value::String(text) if text.starts_with("file://") || text.starts_with("package:") => {
+            return Err("its value is in a file that the log does not hold".into());
+        }
+        Value::String(text) => text,
+        other => return Ok(other.clone()),
+    };
+    let too_rich = || "its value is a template with more than plain variables".to_owned();
+    let mut pieces = text.split("{{");
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (path, rest) = piece.split_once("}}").ok_or_else(too_rich)?;
+        let variable = path.trim().split('.').try_fold(vars, |value, key| value.get(key));
+        let variable = variable.filter(|variable| {
+            !variable.is_object() && !variable.is_array() && filled.len() < 1 << 20
+        });
+        filled.extend([&plain(variable.ok_or_else(too_rich)?), rest]);
+    }
+    if text.contains("{%") { Err(too_rich()) } else { Ok(filled.into()) }
+}

@@ -1,0 +1,65 @@
+import asyncio
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from . import _native
+from ._loaded import Loaded, dumps
+from ._process import host
+from ._result import Result
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    source: str
+    # Where it was, if it is a file.
+    absolute: str | None
+    config: str
+    exec: str | None
+    jobs: int | None
+
+    def load(self, *, again: bool) -> _native.Grader:
+        is_there = again and self.absolute and os.path.exists(self.absolute)
+        source = (is_there and self.absolute) or self.source
+        return host(self.jobs, ()).grader(source, self.config, self.exec)
+
+    def __str__(self) -> str:
+        return self.source.partition("?")[0]
+
+
+class Grader(Loaded[_native.Grader]):
+    """One grader, for cases that are in no suite.
+
+    `source` is what `use` takes: "std/math@1", a script, a `.wasm` file or an address.
+    `exec="python"` lets it run a model's code. For files, a judge or other limits, use a `Suite`.
+    """
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        config: Mapping[str, Any] | None = None,
+        *,
+        exec: str | None = None,
+        jobs: int | None = None,
+    ) -> None:
+        source = os.fspath(source)
+        absolute = os.path.abspath(source) if os.path.exists(source) else None
+        super().__init__(_Recipe(source, absolute, dumps(config or {}), exec, jobs))
+
+    def grade(
+        self,
+        output: str | None,
+        *,
+        expected: Any = None,
+        input: Any = None,
+        metadata: Mapping[str, Any] | None = None,
+        transcript: Sequence[Mapping[str, Any]] | None = None,
+    ) -> Result:
+        """Grades one output, without the GIL."""
+        sample = {"output": output, "expected": expected, "input": input}
+        return self.grade_batch([sample | {"metadata": metadata, "transcript": transcript}])[0]
+
+    async def agrade(self, output: str | None, **case: Any) -> Result:
+        """The same, without holding up the event loop."""
+        return await asyncio.to_thread(self.grade, output, **case)

@@ -1,0 +1,148 @@
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use gradebox::{Case, Grade, GradeError, Status};
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+
+use crate::recording::Recording;
+use crate::sample::Sample;
+use crate::{Error, raise};
+
+/// How often a batch looks for Ctrl-C.
+const SIGNAL_TIME: Duration = Duration::from_millis(200);
+
+#[pyclass(frozen)]
+pub(crate) struct Suite(pub(crate) gradebox::Scorer);
+
+#[pyclass(frozen)]
+pub(crate) struct Grader(pub(crate) gradebox::LoneGrader);
+
+#[pyclass(frozen)]
+pub(crate) struct Scored(pub(crate) gradebox::Scored);
+
+#[pymethods]
+impl Suite {
+    #[getter]
+    fn digest(&self) -> String {
+        self.0.lock().revision.to_string()
+    }
+
+    #[getter]
+    fn name(&self) -> &str {
+        &self.0.lock().suite
+    }
+
+    #[getter]
+    fn weights(&self) -> BTreeMap<&str, f64> {
+        self.0
+            .lock()
+            .graders
+            .iter()
+            .map(|(name, grader)| (name.as_str(), grader.rules.weight))
+            .collect()
+    }
+
+    fn cases(&self) -> Vec<String> {
+        self.0.cases().iter().map(Case::to_json).collect()
+    }
+
+    fn grade(
+        &self,
+        samples: Vec<Bound<'_, PyDict>>,
+        dumps: &Bound<'_, PyAny>,
+    ) -> PyResult<Vec<Scored>> {
+        let outputs = samples
+            .iter()
+            .map(|fields| Sample { fields, dumps }.output())
+            .collect::<PyResult<_>>()?;
+        collect(dumps.py(), |sink| self.0.grade_all(outputs, sink))
+    }
+
+    fn record(&self, py: Python<'_>, out: Option<PathBuf>) -> PyResult<Recording> {
+        py.detach(|| self.0.record(out.as_deref())).map(Recording::from).map_err(raise)
+    }
+}
+
+#[pymethods]
+impl Grader {
+    #[getter]
+    fn digest(&self) -> String {
+        self.0.digest().to_string()
+    }
+
+    fn grade(
+        &self,
+        samples: Vec<Bound<'_, PyDict>>,
+        dumps: &Bound<'_, PyAny>,
+    ) -> PyResult<Vec<Scored>> {
+        let samples = samples
+            .iter()
+            .map(|fields| Sample { fields, dumps }.with_case())
+            .collect::<PyResult<_>>()?;
+        collect(dumps.py(), |sink| self.0.grade_all(samples, sink))
+    }
+}
+
+type Sink<'a> = &'a mut dyn FnMut(gradebox::Scored) -> gradebox::Result<()>;
+
+/// Runs `grade` without the GIL.
+fn collect(
+    py: Python<'_>,
+    grade: impl FnOnce(Sink<'_>) -> gradebox::Result<()> + Send,
+) -> PyResult<Vec<Scored>> {
+    py.detach(|| {
+        let (mut results, mut looked, mut signal) = (Vec::new(), Instant::now(), None);
+        let graded = grade(&mut |scored| {
+            results.push(Scored(scored));
+            if looked.elapsed() > SIGNAL_TIME {
+                (signal, looked) = (Python::attach(|py| py.check_signals()).err(), Instant::now());
+            }
+            if signal.is_some() { Err(gradebox::Error::new("interrupted")) } else { Ok(()) }
+        });
+        graded.map(|()| results).map_err(|error| signal.unwrap_or_else(|| raise(error)))
+    })
+}
+
+#[pymethods]
+impl Scored {
+    #[new]
+    fn new(json: &str) -> PyResult<Self> {
+        serde_json::from_str(json)
+            .map(Self)
+            .map_err(|cause| Error::new_err(format!("this is no result: {cause}")))
+    }
+
+    fn json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.0).map_err(|cause| Error::new_err(cause.to_string()))
+    }
+
+    #[getter]
+    fn case(&self) -> &str {
+        &self.0.attempt.case
+    }
+
+    #[getter]
+    fn status(&self) -> &str {
+        self.0.attempt.status.as_str()
+    }
+
+    #[getter]
+    fn score(&self) -> Option<f64> {
+        self.0.attempt.score
+    }
+
+    /// Whether every grader gave a pass or a fail.
+    #[getter]
+    fn is_decided(&self) -> bool {
+        let is_decided = |grade: &Grade| matches!(grade.status, Status::Pass | Status::Fail);
+        self.0.attempt.score.is_some() && self.0.attempt.grades.values().all(is_decided)
+    }
+
+    #[getter]
+    fn outage(&self) -> Option<&str> {
+        let mut errors = self.0.attempt.grades.values().filter_map(|grade| grade.error.as_ref());
+        errors.find(|error| error.is_outage()).map(|GradeError { message, .. }| message.as_str())
+    }
+}

@@ -1,0 +1,108 @@
+//! The native part of the `gradebox` Python package. Python's part has the names and the docs.
+
+mod grading;
+mod recording;
+mod sample;
+
+use std::ffi::{CString, OsString};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use gradebox::{Compiler, Event, Gradebox, Json, LockPolicy, LoneOptions, Options, Trust};
+use pyo3::exceptions::{PyException, PyUserWarning, PyValueError};
+use pyo3::prelude::*;
+
+use self::grading::{Grader, Suite};
+
+pyo3::create_exception!(gradebox, Error, PyException, "What is wrong, where, and what to do.");
+
+fn raise(error: gradebox::Error) -> PyErr {
+    Error::new_err(error.to_string())
+}
+
+/// The sandbox of one process.
+#[pyclass(frozen)]
+struct Host(Gradebox);
+
+#[pymethods]
+impl Host {
+    /// With no `trusted` digests, everything is.
+    #[new]
+    fn new(
+        compiler: Vec<OsString>,
+        jobs: Option<usize>,
+        trusted: Option<Vec<String>>,
+    ) -> PyResult<Self> {
+        let mut options = Options::default();
+        if let Some(jobs) = jobs {
+            let jobs = NonZeroUsize::new(jobs).filter(|jobs| jobs.get() <= 1024);
+            options.jobs =
+                jobs.ok_or_else(|| PyValueError::new_err("`jobs` must be from 1 to 1024"))?;
+        }
+        let digests =
+            trusted.map(|all| all.iter().map(|digest| digest.parse()).collect::<Result<_, &str>>());
+        options.trust = digests
+            .transpose()
+            .map_err(PyValueError::new_err)?
+            .map_or(Trust::Everything, Trust::Only);
+        options.compiler = command(compiler);
+        Ok(Self(Gradebox::new(options).map_err(raise)?.on_event(warn)))
+    }
+
+    fn suite(&self, py: Python<'_>, path: PathBuf, locked: bool, draft: bool) -> PyResult<Suite> {
+        let policy = match (draft, locked) {
+            (true, _) => LockPolicy::Draft,
+            (_, true) => LockPolicy::Require,
+            _ => LockPolicy::Create,
+        };
+        py.detach(|| self.0.scorer(&path, policy)).map(Suite).map_err(raise)
+    }
+
+    fn grader(
+        &self,
+        py: Python<'_>,
+        source: &str,
+        config: &str,
+        exec: Option<String>,
+    ) -> PyResult<Grader> {
+        let mut options = LoneOptions::default();
+        (options.config, options.exec) = (Some(Json::parse(config).map_err(raise)?), exec);
+        py.detach(|| self.0.grader(source, &options)).map(Grader).map_err(raise)
+    }
+}
+
+fn warn(event: Event<'_>) {
+    if let Event::Warning(warning) = event {
+        let text = CString::new(warning.to_string().replace('\0', "")).unwrap_or_default();
+        Python::attach(|py| PyErr::warn(py, &py.get_type::<PyUserWarning>(), &text, 1).ok());
+    }
+}
+
+fn command(words: Vec<OsString>) -> Option<Compiler> {
+    let mut words = words.into_iter();
+    Some(Compiler { program: words.next()?.into(), arguments: words.collect() })
+}
+
+#[pyfunction]
+fn run_command(py: Python<'_>, words: Vec<OsString>, compiler: Vec<OsString>) -> u8 {
+    py.detach(|| gradebox_cli::main(words, command(compiler)))
+}
+
+#[pyfunction]
+fn serve_compilation() -> u8 {
+    u8::from(gradebox::serve_compilation() != ExitCode::SUCCESS)
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::grading::{Grader, Scored, Suite};
+    #[pymodule_export]
+    use super::recording::Recording;
+    #[pymodule_export]
+    use super::{Error, Host, run_command, serve_compilation};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

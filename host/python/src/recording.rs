@@ -1,0 +1,48 @@
+use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::prelude::*;
+
+use crate::grading::Scored;
+use crate::raise;
+
+#[pyclass(frozen)]
+pub(crate) struct Recording {
+    #[pyo3(get)]
+    path: PathBuf,
+    /// None once it is finished.
+    run: Mutex<Option<gradebox::Recording>>,
+}
+
+impl From<gradebox::Recording> for Recording {
+    fn from(run: gradebox::Recording) -> Self {
+        Self { path: run.path().into(), run: Mutex::new(Some(run)) }
+    }
+}
+
+fn finished() -> gradebox::Error {
+    gradebox::Error::new("the recording is finished")
+}
+
+#[pymethods]
+impl Recording {
+    fn add(&self, py: Python<'_>, results: Vec<Py<Scored>>) -> PyResult<()> {
+        let add = || {
+            let mut run = self.run.lock().unwrap_or_else(PoisonError::into_inner);
+            run.as_mut().ok_or_else(finished)?.add(results.iter().map(|scored| &scored.get().0))
+        };
+        py.detach(add).map_err(raise)
+    }
+
+    fn finish(&self, py: Python<'_>) -> PyResult<()> {
+        let finish = || {
+            self.run
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .take()
+                .ok_or_else(finished)?
+                .finish()
+        };
+        py.detach(finish).map(drop).map_err(raise)
+    }
+}

@@ -1,0 +1,106 @@
+//! Samples, out of Python's dicts.
+
+use gradebox::{Case, Json, Output};
+use pyo3::exceptions::PyTypeError;
+use pyo3::intern;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyInt, PyString};
+
+use crate::raise;
+
+/// Keys that mean nothing to gradebox are passed over, so a row of a data set will do.
+pub(crate) struct Sample<'a, 'py> {
+    pub(crate) fields: &'a Bound<'py, PyDict>,
+    /// Gives the JSON of a value.
+    pub(crate) dumps: &'a Bound<'py, PyAny>,
+}
+
+impl<'py> Sample<'_, 'py> {
+    /// For a suite, which has the case.
+    pub(crate) fn output(&self) -> PyResult<Output> {
+        let py = self.fields.py();
+        let case = self
+            .get(intern!(py, "case"))?
+            .ok_or_else(|| PyTypeError::new_err("a sample needs the id of its `case`"))?;
+        self.output_for(id(&case)?)
+    }
+
+    pub(crate) fn with_case(&self) -> PyResult<(Case, Output)> {
+        let py = self.fields.py();
+        let id = self.get(intern!(py, "case"))?.map_or(Ok("sample".into()), |case| id(&case))?;
+        let input =
+            self.json(intern!(py, "input"))?.map_or_else(|| Json::new(&"").map_err(raise), Ok)?;
+        let mut case = Case::new(id.clone(), input);
+        case.expected = self.json(intern!(py, "expected"))?;
+        if let Some(metadata) = self.json(intern!(py, "metadata"))? {
+            case.metadata = Some(metadata)
+                .filter(is_object)
+                .ok_or_else(|| PyTypeError::new_err("`metadata` must be a dict"))?;
+        }
+        Ok((case, self.output_for(id)?))
+    }
+
+    fn output_for(&self, case: String) -> PyResult<Output> {
+        let py = self.fields.py();
+        let mut output = Output::new(case, "");
+        output.failure = self
+            .get(intern!(py, "failure"))?
+            .map(|failure| text(&failure, "failure"))
+            .transpose()?
+            .filter(|failure| !failure.is_empty());
+        match self.fields.get_item(intern!(py, "output"))? {
+            Some(given) if !given.is_none() => output.text = text(&given, "output")?,
+            None if output.failure.is_none() => {
+                return Err(PyTypeError::new_err("a sample needs an `output`"));
+            }
+            _ => {}
+        }
+        output.trial = self.get(intern!(py, "trial"))?.map(|trial| trial.extract()).transpose()?;
+        output.workspace =
+            self.get(intern!(py, "workspace"))?.map(|path| path.extract()).transpose()?;
+        if let Some(transcript) = self.json(intern!(py, "transcript"))? {
+            let messages = serde_json::from_str::<Vec<Json>>(&transcript.text())
+                .ok()
+                .filter(|all| all.iter().all(is_object));
+            output.transcript = messages.ok_or_else(|| {
+                PyTypeError::new_err("`transcript` must be a list of dicts, or its JSON")
+            })?;
+        }
+        Ok(output)
+    }
+
+    fn get(&self, key: &Bound<'py, PyString>) -> PyResult<Option<Bound<'py, PyAny>>> {
+        Ok(self.fields.get_item(key)?.filter(|value| !value.is_none()))
+    }
+
+    fn json(&self, key: &Bound<'py, PyString>) -> PyResult<Option<Json>> {
+        let Some(value) = self.get(key)? else { return Ok(None) };
+        let json = match value.cast::<PyString>().ok().and_then(|text| text.to_str().ok()) {
+            Some(text) => Json::new(&text),
+            None => Json::parse(&self.dumps.call1((value,))?.extract::<String>()?),
+        };
+        json.map(Some).map_err(|error| raise(error.within(format_args!("`{key}`"))))
+    }
+}
+
+fn is_object(json: &Json) -> bool {
+    json.as_str().starts_with('{')
+}
+
+fn id(value: &Bound<'_, PyAny>) -> PyResult<String> {
+    if value.is_instance_of::<PyInt>() { Ok(value.to_string()) } else { text(value, "case") }
+}
+
+/// Half a surrogate pair becomes one U+FFFD, as it does in a file.
+fn text(value: &Bound<'_, PyAny>, key: &str) -> PyResult<String> {
+    let Ok(text) = value.cast::<PyString>() else {
+        return Err(PyTypeError::new_err(format!(
+            "`{key}` must be a str, not {}",
+            value.get_type().name()?
+        )));
+    };
+    text.to_str().map(Into::into).or_else(|_| {
+        let units = text.call_method1("encode", ("utf-16", "surrogatepass"))?;
+        units.call_method1("decode", ("utf-16", "replace"))?.extract()
+    })
+}

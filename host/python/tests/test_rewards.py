@@ -1,0 +1,114 @@
+import multiprocessing
+import pickle
+
+import pytest
+
+from gradebox import Error, Grader, GradingError, OutageError, Reward, Suite, promptfoo, verl
+from gradebox.trl import RewardFunction
+
+
+def samples(*outputs):
+    return [{"case": "c1", "output": output} for output in outputs]
+
+
+def test_breaking_a_grader_earns_the_lowest_reward_and_is_counted(moody):
+    reward = Reward(moody)
+    assert reward.rewards(samples("2", "3", "hang", "crash", "unsure")) == [1, 0, 0, 0, 0]
+    assert reward.counts == {"pass": 1, "fail": 1, "error": 2, "abstain": 1}
+    assert Reward(moody, on_error=-1, on_abstain=None).rewards(samples("hang", "unsure")) == [
+        -1,
+        None,
+    ]
+    with pytest.raises(GradingError, match="fuel"):
+        Reward(moody, on_error="raise").rewards(samples("hang"))
+    with pytest.raises(ValueError, match="a policy is"):
+        Reward(moody, on_error="zero")
+
+
+def test_making_one_grader_abstain_is_no_better_than_failing_it(write_suite):
+    graders = """[graders]
+g = { use = "./moody.js", weight = 3 }
+any = { use = "std/match@1", config.pattern = "." }"""
+    suite = Suite(write_suite(graders))
+    assert suite.grade("c1", "unsure").score == 1
+    assert Reward(suite).rewards(samples("2", "3", "unsure", "crash")) == [1, 0.25, 0.25, 0]
+    assert Reward(suite, binary=True).rewards(samples("2", "3", "unsure")) == [1, 0, 0]
+
+
+def test_an_outage_raises_but_an_output_too_long_for_the_judge_does_not(judged, command):
+    with pytest.raises(Error, match="not approved"):
+        Reward(judged).rewards(samples("kind"))
+    suite = Suite(judged, trust=True)
+    with Reward(suite, record=True) as reward:
+        assert reward.rewards(samples("kind", "kind", "long " * 5000)) == [1, 1, 0]
+        with pytest.raises(OutageError, match="503"):
+            reward.rewards(samples("outage"))
+    assert Reward(suite, on_outage=None).rewards(samples("outage")) == [None]
+    assert reward.recording.summary["trials"] == 4
+    command("verify", reward.recording.path)
+
+
+def test_each_worker_records_a_run_of_its_own(moody, command):
+    reward = Reward(moody, record=True)
+    reward.rewards(samples("2"))
+    for method in "fork", "spawn":
+        worker = multiprocessing.get_context(method).Process(
+            target=reward.rewards, args=[samples("2", "hang")]
+        )
+        worker.start()
+        worker.join()
+    reward.close()
+    assert sorted(command("verify", run)["results"] for run in (moody / "runs").iterdir()) == [
+        1,
+        2,
+        2,
+    ]
+
+
+def test_trls_signature(moody):
+    function = pickle.loads(pickle.dumps(RewardFunction(moody)))
+    logged = {}
+    chat = [
+        {"role": "assistant", "content": "3"},
+        {"role": "tool", "content": "x"},
+        {"role": "assistant", "content": "2"},
+    ]
+    rewards = function(
+        prompts=[[{"role": "user", "content": "?"}], "?"],
+        completions=[chat, "crash"],
+        completion_ids=[[1], [2]],
+        case=["c1", "c1"],
+        trainer_state=None,
+        log_metric=logged.__setitem__,
+    )
+    assert (function.__name__, rewards, logged["gradebox/error_rate"]) == ("gradebox", [1, 0], 0.5)
+    assert RewardFunction(Grader("std/math@1"), column="gold")(
+        ["?"], [r"\boxed{0.5}"], gold=[r"\frac12"]
+    ) == [1]
+    with pytest.raises(ValueError, match="no column 'case'"):
+        function(prompts=["?"], completions=["2"])
+
+
+def test_verls_signature(moody):
+    row = verl.dataset(Suite(moody))[1]
+    truth = row["reward_model"]["ground_truth"]
+    scores = [
+        verl.compute_score(row["data_source"], said, truth, row["extra_info"], suite=str(moody))
+        for said in ("2", "hang")
+    ]
+    assert [(score["score"], score["acc"], score["error"]) for score in scores] == [
+        (1, 1, 0),
+        (0, 0, 1),
+    ]
+    assert verl.compute_score("gsm8k", "So 18.", "18", grader="std/number@1")["score"] == 1
+
+
+def test_promptfoos_signature(moody):
+    context = {"vars": {"case": "c1"}, "config": {"suite": str(moody)}}
+    assert [promptfoo.get_assert(said, context)["pass"] for said in ("2", "3", "unsure")] == [
+        True,
+        False,
+        False,
+    ]
+    with pytest.raises(GradingError):
+        promptfoo.get_assert("crash", context)

@@ -1,0 +1,220 @@
+//! The traps of each format, in logs that are written here.
+
+use std::io::{Cursor, Write};
+
+use serde_json::{Value, json};
+use zip::write::SimpleFileOptions;
+
+use super::{import, outputs};
+use crate::harness::{Project, rows};
+
+fn archive(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in members {
+        zip.start_file(
+            name,
+            SimpleFileOptions::default().compression_method(zip::CompressionMethod::Zstd),
+        )
+        .expect("it is new");
+        zip.write_all(content).expect("there is memory");
+    }
+    zip.finish().expect("there is memory").into_inner()
+}
+
+fn inspect_sample(id: u32, completion: &str, score: &str) -> Vec<u8> {
+    let sample = json!({"id": id, "epoch": 1, "input": "?", "target": "7", "output": {"completion": completion}, "scores": {"match": {"value": "SCORE"}}});
+    sample.to_string().replace("\"SCORE\"", score).into()
+}
+
+fn verdicts(project: &Project, key: &str) -> Value {
+    rows(&project.path("s/labels.jsonl")).iter().map(|label| label[key].clone()).collect()
+}
+
+#[test]
+fn an_unfinished_inspect_log_with_every_kind_of_bad_sample() {
+    let start = json!({"eval": {"task": "t", "scorers": [{"name": "match", "options": {"numeric": true}}, {"name": "pkg/mine"}]}});
+    let thinking = json!({"id": 3, "epoch": 1, "input": "attachment://h", "target": ["7"], "attachments": {"h": "long"},
+        "output": {"choices": [{"message": {"content": [{"type": "reasoning", "reasoning": "8"}, {"type": "text", "text": "7"}]}}]}});
+    let crashed = json!({"id": 4, "epoch": 1, "input": "?", "target": "7", "error": {"message": "rate limit"}});
+    let project = Project::empty();
+    let log = archive(&[
+        ("_journal/start.json", start.to_string().as_bytes()),
+        ("samples/a.json", &inspect_sample(1, "the first try", "\"I\"")),
+        ("samples/b.json", &inspect_sample(1, "The answer is 7, from 3 + 4", "\"I\"")),
+        ("samples/c.json", &inspect_sample(2, "8", "NaN")),
+        ("samples/d.json", thinking.to_string().as_bytes()),
+        ("samples/e.json", crashed.to_string().as_bytes()),
+        ("samples/f.json", b"{"),
+    ]);
+    project.write("log", log);
+    let words = [
+        "did not finish",
+        "rate limit",
+        "`samples/f.json` was left out",
+        "mine is not mapped",
+        "agrees on 0 of 1",
+        "1 trial 0: fail → pass",
+        "2 pass, 1 fail, 0 abstain, 1 error",
+    ];
+    project.run("import log --into s").assert(0, &words);
+    assert_eq!(
+        (verdicts(&project, "pass"), &outputs(&project)[2]["output"]),
+        (json!([false]), &json!("7"))
+    );
+    assert!(project.read("s/cases.jsonl").contains(r#""input":"long""#));
+    project.run("import log --into s").assert(2, &["already exists"]);
+    project.run("grade s log").assert(3, &["the log is not whole", "1 missing"]);
+}
+
+#[test]
+fn what_is_no_log_or_unpacks_without_end_is_refused_and_leaves_nothing() {
+    let project = Project::empty();
+    for (content, words) in [
+        (archive(&[("samples/bomb.json", &vec![b' '; 513 << 20])]), "more than the limit"),
+        (archive(&[("samples/1_epoch_1/sample.json", b"{}")]), "chunked layout"),
+        (archive(&[("header.json", b"{}")]), "no output that can be read"),
+        (br#"{"case": "a", "output": "b"}"#.into(), "no log that gradebox knows"),
+        (
+            br#"{"doc_id": 0, "doc": {}, "resps": [[["-1.5", "False"]]]}"#.into(),
+            "compares likelihoods",
+        ),
+        (
+            format!(r#"{{"results": {{"results": {}"#, "[".repeat(100_000)).into(),
+            "no output that can be read",
+        ),
+        (Vec::new(), "no log that gradebox knows"),
+    ] {
+        project.write("log", content);
+        project.run("import log --into s").assert(2, &[words]);
+        assert_eq!(project.listing(), ["log"]);
+    }
+}
+
+#[test]
+fn promptfoos_assertions_become_graders_that_agree_with_it() {
+    let tests = [
+        (json!({"type": "equals", "value": "{{ city }}"}), "Paris", true),
+        (json!({"type": "equals", "value": "{{city}}"}), "The answer is Paris", false),
+        (json!({"type": "equals", "value": {"a": null}}), r#"{"a": null}"#, true),
+        (json!({"type": "icontains", "value": "PARIS"}), "in paris", true),
+        (json!({"type": "not-contains", "value": "sorry"}), "so sorry", false),
+        (json!({"type": "contains-any", "value": ["x", "y"], "weight": 2}), "y", true),
+        (json!({"type": "starts-with", "value": "a."}), "ab", false),
+        (json!({"type": "is-json"}), "Here: {}", false),
+        (json!({"type": "contains-json", "metric": "pass"}), "Here: {\"a\": 1}", true),
+        (json!({"type": "regex", "value": "a(?=b)"}), "ab", true),
+        (json!({"type": "javascript", "value": "true"}), "", true),
+    ];
+    let row = |(index, (assertion, output, pass)): (usize, &(Value, &str, bool))| {
+        json!({"testIdx": index, "promptIdx": 0, "vars": {"city": "Paris"}, "testCase": {"assert": [assertion]}, "success": pass,
+            "response": {"output": output}, "gradingResult": {"componentResults": [{"assertion": assertion, "pass": pass}]}})
+    };
+    let mut all: Vec<_> = tests.iter().enumerate().map(row).rev().collect();
+    all.push(json!({"testIdx": 99, "promptIdx": 0, "failureReason": 2, "error": "timed out", "success": false}));
+    let project = Project::empty();
+    project.write("log", json!({"results": {"version": 3, "results": all}}).to_string());
+    let imported = import(&project, "log");
+    let mappings = || imported["mapped"].as_object().unwrap().values();
+    assert_eq!(mappings().map(|mapping| mapping["compared"].as_u64().unwrap()).sum::<u64>(), 9);
+    assert!(mappings().all(|mapping| mapping["disagreements"] == json!([])), "{imported}");
+    assert_eq!(
+        imported["unmapped"].as_object().unwrap().keys().collect::<Vec<_>>(),
+        ["javascript", "regex"]
+    );
+    assert_eq!(
+        ["pass", "fail", "abstain", "error"].map(|key| &imported["regraded"][key]),
+        [5, 4, 2, 1]
+    );
+}
+
+#[test]
+fn lm_eval_has_a_line_for_each_filter_and_gives_one_output() {
+    let line = |id, filter, score| {
+        json!({"doc_id": id, "doc": {}, "target": "3 + 4\n#### 7", "arguments": {"gen_args_0": {"arg_0": "Q"}},
+            "resps": [["So 7."]], "filter": filter, "metrics": ["exact_match"], "exact_match": score})
+    };
+    let project = Project::empty();
+    project.write_rows(
+        "log",
+        &[
+            line(0, "strict-match", 0),
+            line(1, "strict-match", 0),
+            line(0, "flexible", 1),
+            line(1, "flexible", 1),
+        ],
+    );
+    let imported = import(&project, "log");
+    let differing =
+        |name: &str| imported["mapped"][name]["disagreements"].as_array().unwrap().len();
+    assert_eq!(
+        [
+            outputs(&project).len(),
+            differing("exact_match-strict-match"),
+            differing("exact_match-flexible")
+        ],
+        [2, 2, 0]
+    );
+}
+
+#[test]
+fn a_batch_is_joined_by_id_and_a_failed_request_is_no_wrong_answer() {
+    let ok = |id, body| json!({"custom_id": id, "response": {"status_code": 200, "body": body}, "error": null});
+    let project = Project::with_outputs("use = \"std/number@1\"", &[""; 5]);
+    project.write_rows("outputs.jsonl", &[
+        ok("c1", json!({"output": [{"type": "reasoning"}, {"type": "message", "content": [{"type": "output_text", "text": "7"}]}]})),
+        ok("c0", json!({"choices": [{"message": {"content": null, "refusal": "No."}}]})),
+        json!({"custom_id": "c2", "response": null, "error": {"code": "batch_expired"}}),
+        json!({"custom_id": "c3", "response": {"status_code": 500, "body": {"error": {"message": "down"}}}}),
+    ]);
+    assert_eq!(
+        project.grade("").sorted().outcomes(),
+        ["fail", "pass", "missing", "missing", "missing"]
+    );
+    project
+        .run("grade . outputs.jsonl")
+        .assert(3, &["`c2` failed: batch_expired", "`c3` failed: down"]);
+}
+
+#[test]
+fn a_harbor_job_is_followed_through_continuations_but_not_out_of_its_folder() {
+    let call = json!({"source": "agent", "message": "", "tool_calls": [{"tool_call_id": "1", "function_name": "ls", "arguments": {}}],
+        "observation": {"results": [{"content": "a.txt"}]}});
+    let mut copied = call.clone();
+    copied["is_copied_context"] = true.into();
+    let trajectory = |steps: Value, next: &str| {
+        json!({"schema_version": "ATIF-v1.7", "agent": {}, "steps": steps, "continued_trajectory_ref": next}).to_string()
+    };
+    let project = Project::empty();
+    project.write("secret.json", trajectory(json!([{"source": "agent", "message": "secret"}]), ""));
+    for (trial, reward, next) in [("a", 1, "more.json"), ("b", 0, "../../../secret.json")] {
+        project.write(
+            &format!("job/{trial}/agent/trajectory.json"),
+            trajectory(json!([{"source": "user", "message": "List."}, call]), next),
+        );
+        project.write(
+            &format!("job/{trial}/result.json"),
+            json!({"task_name": "list", "verifier_result": {"rewards": {"reward": reward}}})
+                .to_string(),
+        );
+    }
+    project.write(
+        "job/a/agent/more.json",
+        trajectory(json!([copied, {"source": "agent", "message": "Done."}]), "more.json"),
+    );
+    assert_eq!(import(&project, "job")["problems"].as_array().unwrap().len(), 1);
+    let first = &outputs(&project)[0];
+    let roles: Value = first["transcript"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|message| message["role"].clone())
+        .collect();
+    assert_eq!(
+        json!([first["output"], roles, first["transcript"][2]["tool_call_id"]]),
+        json!(["Done.", ["user", "assistant", "tool", "assistant"], "1"])
+    );
+    assert_eq!(
+        (verdicts(&project, "pass"), project.all_text("s").contains("secret")),
+        (json!([true, false]), false)
+    );
+}

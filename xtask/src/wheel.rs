@@ -1,0 +1,68 @@
+//! Building the Python package, and testing it as it is installed.
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use crate::shell::{self, Run};
+use crate::{project, tools};
+
+const MATURIN: &str = "maturin==1.17.0";
+const TESTED_WITH: [&str; 6] = [
+    tools::PYTEST,
+    tools::INSPECT,
+    "jsonschema",
+    "playwright==1.66.1",
+    "pytest-timeout",
+    "ray[data]==2.61.0",
+];
+
+/// They come to several gigabytes, so they are tested only by name.
+const TRAINERS: [&str; 4] = [tools::PYTEST, "pytest-timeout", "trl==1.20.0", "verl==0.9.1"];
+
+/// Builds the wheel, and gives its path.
+pub fn build() -> Result<PathBuf> {
+    let folder = project::target().join("wheels");
+    fs::remove_dir_all(&folder).ok();
+    let mut maturin = shell::command(tools::pip("maturin", &[MATURIN])?.join("maturin"));
+    maturin.args([
+        "build",
+        "--release",
+        "--strip",
+        "--manifest-path",
+        "host/python/Cargo.toml",
+        "--out",
+    ]);
+    maturin.arg(&folder).run()?;
+    Ok(fs::read_dir(&folder)?.next().context("maturin made no wheel")??.path())
+}
+
+/// Runs the package's tests, and those of the report, which need a browser.
+pub fn test() -> Result<()> {
+    let mut pytest = installed("python-tests", &TESTED_WITH)?;
+    pytest.env("GRADEBOX_TEST_BROWSER", tools::chromium()?);
+    pytest.args(["--ignore", "host/python/tests/peers", "host/python/tests"]).run()
+}
+
+/// Runs the adapters inside TRL, verl and promptfoo.
+pub fn test_in_peers() -> Result<()> {
+    let mut pytest = installed("trainers", &TRAINERS)?;
+    tools::add_promptfoo(&mut pytest)?;
+    pytest.arg("host/python/tests/peers").run()
+}
+
+/// pytest, in an environment that has `packages` and the wheel.
+fn installed(name: &str, packages: &[&str]) -> Result<std::process::Command> {
+    let (wheel, bin) = (build()?, tools::pip(name, packages)?);
+    let mut pip = shell::command(bin.join("pip"));
+    pip.args(["install", "--quiet", "--disable-pip-version-check", "--force-reinstall"])
+        .arg(wheel)
+        .run()?;
+    let mut pytest = shell::command(bin.join("pytest"));
+    pytest
+        .env("PYTHONDONTWRITEBYTECODE", "1")
+        .env("GRADEBOX_HOME", project::target().join("tmp/home"));
+    pytest.args(["--quiet", "--timeout", "600"]);
+    Ok(pytest)
+}
