@@ -63,7 +63,7 @@ fn an_unfinished_inspect_log_with_every_kind_of_bad_sample() {
     );
     assert!(project.read("s/cases.jsonl").contains(r#""input":"long""#));
     project.run("import log --into s").assert(2, &["already exists"]);
-    project.run("grade s log").assert(3, &["the log is not whole", "1 missing"]);
+    project.run("grade s log").assert(3, &["the log is not whole", "1 target"]);
 }
 
 #[test]
@@ -217,4 +217,24 @@ fn a_harbor_job_is_followed_through_continuations_but_not_out_of_its_folder() {
         (verdicts(&project, "pass"), project.all_text("s").contains("secret")),
         (json!([true, false]), false)
     );
+}
+
+#[test]
+fn an_epoch_that_failed_or_is_lost_is_an_error_and_another_tasks_log_is_noticed() {
+    let sample = |id, input| json!({"id": id, "epoch": 1, "input": input, "target": "7", "output": {"completion": "7"}, "scores": {}});
+    let crashed = json!({"id": 1, "epoch": 2, "input": "Add.", "target": "7", "error": {"message": "rate limit"}});
+    let log = |samples: &[Value]| {
+        let eval = json!({"task": "t", "config": {"epochs": 2}, "scorers": [{"name": "match"}]});
+        json!({"version": 2, "status": "success", "eval": eval, "samples": samples}).to_string()
+    };
+    let project = Project::empty();
+    project.write("log", log(&[sample(1, "Add."), crashed, sample(2, "Halve.")]));
+    let run = &import(&project, "log")["regraded"];
+    assert_eq!([&run["pass"], &run["error"], &run["trials"]], [2, 2, 4]);
+    project.run("grade s s --out again").assert(3, &["2 error"]);
+    project.run("verify again").assert(0, &[]);
+
+    project.write("other", log(&[sample(1, "Translate."), sample(2, "Rhyme.")]));
+    project.run("grade s other").assert(3, &["may be of another task"]);
+    project.run("export again --out again/results.jsonl").assert(2, &["part of a run"]);
 }

@@ -132,7 +132,8 @@ fn a_log_that_is_cut_short_gives_its_whole_samples_and_says_so() {
         cut.write("log", &bytes[..bytes.len() / 2]);
         import(&whole, "log");
         assert_ne!(import(&cut, "log")["problems"], json!([]), "{name}");
-        let (all, some): (Vec<Value>, _) = (outputs(&whole), outputs(&cut));
+        let (all, mut some): (Vec<Value>, _) = (outputs(&whole), outputs(&cut));
+        some.retain(|output| output["outage"] != "the log lacks this epoch");
         assert!(
             some.len() > 2
                 && some.len() < all.len()

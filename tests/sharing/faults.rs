@@ -56,7 +56,8 @@ fn assert_refused(source: &str, words: &str) {
 #[test]
 fn a_bad_download_leaves_the_lock_and_the_store_as_they_were() {
     let module = digest("// m");
-    let faults: [(&str, fn() -> Response, &str); 10] = [
+    type Fault<'a> = (&'a str, fn() -> Response, &'a str);
+    let faults: [Fault<'_>; 10] = [
         (&module, || Response::new(200, "//").with("Content-Length", 4), "cut short"),
         (&module, || Response::new(200, "// m and more"), "longer than the 4 bytes"),
         (&module, || Response::new(200, "// x"), "do not match their digest"),

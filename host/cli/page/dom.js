@@ -6,6 +6,15 @@
 /** @type {Status[]} */
 export const STATUSES = ["pass", "fail", "abstain", "error"];
 
+/** Those that would reorder text, or not be seen. Joiners stay, since scripts and emoji need them. */
+const UNSEEN = /[^\P{Cc}\t\n\r]|[\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff]/gu;
+
+/** @type {(text: string) => Text} */
+export function literal(text) {
+  const code = (/** @type {string} */ unseen) => unseen.charCodeAt(0).toString(16).toUpperCase();
+  return new Text(text.replace(UNSEEN, (unseen) => `⟨U+${code(unseen).padStart(4, "0")}⟩`));
+}
+
 /**
  * @template {Element} T
  * @param {T} element
@@ -17,7 +26,7 @@ function fill(element, attributes, children) {
     if (value !== undefined) element.setAttribute(name, String(value));
   }
   for (const child of children.flat()) {
-    if (child) element.append(child);
+    if (child) element.append(typeof child === "string" ? literal(child) : child);
   }
   return element;
 }

@@ -1,9 +1,10 @@
 // A conversation, in OpenAI's or Anthropic's style. Any part of it may be of any type.
 
-import { count, h } from "./dom.js";
+import { count, h, literal } from "./dom.js";
 
 /** More than this is shown only when it is asked for. */
 const LONGEST = 6000;
+const LONGEST_SYSTEM = 600;
 const MOST_MESSAGES = 200;
 
 /** @type {(value: unknown) => Message[]} */
@@ -34,10 +35,10 @@ export function prose(text, marked = []) {
     const nodes = [];
     for (const [start, end] of marked.filter(([start, end]) => start < to && end > from)) {
       const [open, close] = [Math.max(start, from), Math.min(end, to)];
-      nodes.push(new Text(text.slice(from, open)), h("mark", {}, text.slice(open, close)));
+      nodes.push(literal(text.slice(from, open)), h("mark", {}, text.slice(open, close)));
       from = close;
     }
-    return [...nodes, new Text(text.slice(from, to))];
+    return [...nodes, literal(text.slice(from, to))];
   };
   if (text.length <= LONGEST * 1.5)
     return h("div", { class: "prose", dir: "auto" }, part(0, text.length));
@@ -55,14 +56,33 @@ export function folded(title, content) {
 
 /** @type {(name: unknown, given: unknown) => HTMLElement} */
 function toolCall(name, given) {
-  let text = written(given);
+  const text = written(given);
+  const shown = fields(text)?.map(([key, value]) =>
+    h("div", { class: "argument" }, h("span", { class: "role" }, key), prose(written(value))),
+  );
+  return h("div", { class: "call" }, h("strong", {}, `→ ${written(name)}`), shown ?? prose(text));
+}
+
+/**
+ * None if the text is no JSON object, which the reader should see as it was written.
+ * @type {(text: string) => [string, unknown][] | undefined}
+ */
+function fields(text) {
+  // A long number would be rounded. Where the browser cannot give its digits, this throws.
+  const exact = (
+    /** @type {string} */ _,
+    /** @type {unknown} */ value,
+    context = { source: "" },
+  ) => {
+    if (typeof value !== "number" || Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+    if (!context.source) throw new RangeError();
+    return context.source;
+  };
   try {
-    // Parsing would round a long number, so such arguments are shown as they were written.
-    if (!/\d{16}/.test(text)) text = JSON.stringify(JSON.parse(text), null, 2);
+    return text.trimStart().startsWith("{") ? Object.entries(JSON.parse(text, exact)) : undefined;
   } catch {
-    // The model wrote no JSON, which the reader should see.
+    return undefined;
   }
-  return h("div", { class: "call" }, h("strong", {}, `→ ${written(name)}`), prose(text));
 }
 
 /** @type {(content: unknown) => HTMLElement[]} */
@@ -100,7 +120,11 @@ export function conversation(list, cited = new Set()) {
       h("div", { class: "role" }, `${index} · ${role}`, name && ` · ${name}`),
       Boolean(message.reasoning_content) &&
         folded("reasoning", () => prose(written(message.reasoning_content))),
-      parts(message.content),
+      kind === "system" && written(message.content).length > LONGEST_SYSTEM
+        ? folded(`${written(message.content).slice(0, 100)}…`, () =>
+            h("div", {}, parts(message.content)),
+          )
+        : parts(message.content),
       parts(message.refusal),
       calls,
     );

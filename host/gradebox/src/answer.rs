@@ -44,7 +44,8 @@ impl Answer {
 
 impl From<Output> for Answer {
     fn from(Output { case, trial, response, blobs }: Output) -> Self {
-        Self { case, trial, attempt: 0, response: Ok(response), spend: None, blobs }
+        let response = response.map_err(|message| GradeError { kind: ErrorKind::Target, message });
+        Self { case, trial, attempt: 0, response, spend: None, blobs }
     }
 }
 

@@ -246,6 +246,15 @@ impl GradeError {
         self.kind == ErrorKind::Target
             || (self.kind == ErrorKind::Judge && self.message.starts_with(crate::judge::OUTAGE))
     }
+
+    /// Whether that service only refused a question as too long, which an output can bring about.
+    pub fn is_too_long(&self) -> bool {
+        // As OpenAI and vLLM, Anthropic, and llama.cpp put it.
+        const PHRASES: [&str; 4] =
+            ["context length", "context window", "prompt is too long", "context size"];
+        let message = self.message.replace('_', " ");
+        self.kind == ErrorKind::Judge && PHRASES.iter().any(|phrase| message.contains(phrase))
+    }
 }
 
 impl Status {

@@ -133,7 +133,7 @@ impl Gradebox {
                 .and_then(|()| graded.write(writer, &earlier))
                 .map_err(|error| error.at(row.place()))
         })?;
-        source.warning().iter().for_each(|warning| self.tell(Event::Warning(warning)));
+        source.warning(&panel.cases).iter().for_each(|warning| self.tell(Event::Warning(warning)));
 
         if let Some((fewest, most)) = tally.uneven_trials() {
             let warning = Error::new(format!("cases have from {fewest} to {most} outputs each"))

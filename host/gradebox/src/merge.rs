@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::run::{Ledger, Plan, RESULTS_FILE, RunWriter};
 use crate::tally::Totals;
-use crate::{Attempt, Cases, Error, Gradebox, Origin, Result, Run};
+use crate::{Attempt, Cases, Error, Event, Gradebox, Origin, Result, Run};
 
 impl Gradebox {
     /// Joins the runs at `parts` into one at `out`, with the digest that one process would have given.
@@ -22,6 +22,12 @@ impl Gradebox {
         let mut plan = Plan::read(&first.folder)?;
         (plan.shard, plan.draft) = (None, parts.iter().any(|part| part.record.draft));
         if parts.iter().any(|part| part.record.source != plan.source) {
+            if first.record.shard.is_some() {
+                let warning = Error::new("the shards' outputs came from different places");
+                self.tell(Event::Warning(
+                    &warning.note("they make one run only if one system gave them all"),
+                ));
+            }
             plan.source =
                 Origin::Merge { digests: parts.iter().map(|part| part.record.digest).collect() };
         }

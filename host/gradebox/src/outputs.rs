@@ -3,16 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use gradebox_logs::Format;
+use gradebox_logs::{Format, Log};
 use gradebox_suite::{OutputReader, Patterns, Row, Rows};
 
 use crate::answer::Answer;
 use crate::run::{Ledger, RESULTS_FILE};
-use crate::{Attempt, Case, Error, ErrorKind, Origin, Result, Run};
+use crate::{Attempt, Case, Cases, Error, ErrorKind, Origin, Result, Run};
 
 pub(crate) enum Outputs {
-    /// With what could not be read of it, if it is a log.
-    File(OutputReader, PathBuf, Vec<String>),
+    File(Box<OutputReader>, PathBuf, Option<Box<Log>>),
     Run(Box<Earlier>),
 }
 
@@ -31,16 +30,13 @@ impl Outputs {
     pub(crate) fn open(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
         if let Some(format) = Format::detect_ambient(path) {
             let log = format.read_ambient(path)?;
-            let source = Self::File(
-                OutputReader::beside_ambient(path, granted),
-                path.into(),
-                log.problems(),
-            );
-            return Ok((source, Rows::of_lines(log.output_lines(), path)));
+            let rows = Rows::of_lines(log.output_lines(), path);
+            let reader = OutputReader::beside_ambient(path, granted);
+            return Ok((Self::File(reader.into(), path.into(), Some(log.into())), rows));
         }
         if !Run::is_named_by(path) {
             let (reader, rows) = OutputReader::open_ambient(path, granted)?;
-            return Ok((Self::File(reader, path.into(), Vec::new()), rows));
+            return Ok((Self::File(reader.into(), path.into(), None), rows));
         }
         let run = Run::open(path)?;
         run.check_files()?;
@@ -94,11 +90,17 @@ impl Outputs {
         }
     }
 
-    /// What was passed over in the rows read so far.
-    pub(crate) fn warning(&self) -> Option<Error> {
-        let Self::File(reader, _, problems) = self else { return None };
-        if !problems.is_empty() {
-            return Some(Error { notes: problems.clone(), ..Error::new("the log is not whole") });
+    /// What was passed over in the rows read so far, or is amiss with them as outputs for `cases`.
+    pub(crate) fn warning(&self, cases: &Cases) -> Option<Error> {
+        let Self::File(reader, _, log) = self else { return None };
+        if let Some(log) = log {
+            let notes = log.problems();
+            if is_of_other_task(log, cases) {
+                let message = "the log's cases have this suite's ids, but none has its input; it may be of another task";
+                return Some(Error { notes, ..Error::new(message) });
+            }
+            return (!notes.is_empty())
+                .then(|| Error { notes, ..Error::new("the log is not whole") });
         }
         let keys: Vec<_> = reader.ignored_keys().iter().map(|key| format!("`{key}`")).collect();
         (!keys.is_empty()).then(|| {
@@ -129,6 +131,17 @@ impl Earlier {
         }
         Ok(Some(answer))
     }
+}
+
+/// A log's input may be the suite's inside a prompt.
+fn is_of_other_task(log: &Log, cases: &Cases) -> bool {
+    let letters = |text: &str| text.replace("\\n", "").replace(|c: char| !c.is_alphanumeric(), "");
+    let mut inputs = log
+        .inputs()
+        .filter_map(|(id, theirs)| Some((letters(&theirs), letters(&cases.find(id)?.input.text()))))
+        .peekable();
+    inputs.peek().is_some()
+        && inputs.all(|(theirs, ours)| !theirs.contains(&ours) && !ours.contains(&theirs))
 }
 
 /// Whether all that the pattern `narrow` matches is plainly matched by `wide`.

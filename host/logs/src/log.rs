@@ -30,6 +30,8 @@ pub(crate) struct Case {
     /// By the grader's name.
     pub(crate) checks: BTreeMap<String, Check>,
     pub(crate) trials: BTreeMap<u32, Trial>,
+    /// Why each of its other trials has no output.
+    pub(crate) outages: BTreeMap<u32, String>,
 }
 
 /// A standard grader that stands for one of the log's own.
@@ -117,6 +119,12 @@ impl Log {
     /// How many outputs it has.
     pub fn outputs(&self) -> usize {
         self.cases.iter().map(|case| case.trials.len()).sum()
+    }
+
+    /// The input of each case that has one, as text or JSON.
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, String)> {
+        let known = self.cases.iter().filter(|case| !case.input.is_null());
+        known.map(|case| (case.id.as_str(), crate::chat::plain(&case.input)))
     }
 
     /// The verdict of its scorer `name` on a trial.

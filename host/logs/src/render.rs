@@ -53,9 +53,11 @@ impl Log {
     /// Its outputs, as JSON Lines.
     pub fn output_lines(&self) -> String {
         lines(self.cases.iter().flat_map(|case| {
-            case.trials.iter().map(|(number, trial)| {
+            let outputs = case.trials.iter().map(|(number, trial)| {
                 json!({"case": case.id, "trial": number, "output": trial.output, "transcript": trial.transcript})
-            })
+            });
+            let outages = case.outages.iter().filter(|(number, _)| !case.trials.contains_key(number));
+            outputs.chain(outages.map(|(number, why)| json!({"case": case.id, "trial": number, "outage": why})))
         }))
     }
 

@@ -143,6 +143,8 @@ impl Scored {
     #[getter]
     fn outage(&self) -> Option<&str> {
         let mut errors = self.0.attempt.grades.values().filter_map(|grade| grade.error.as_ref());
-        errors.find(|error| error.is_outage()).map(|GradeError { message, .. }| message.as_str())
+        errors
+            .find(|error| error.is_outage() && !error.is_too_long())
+            .map(|GradeError { message, .. }| message.as_str())
     }
 }

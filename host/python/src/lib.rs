@@ -31,12 +31,15 @@ impl Host {
     #[new]
     fn new(
         compiler: Vec<OsString>,
-        jobs: Option<usize>,
+        jobs: Option<isize>,
         trusted: Option<Vec<String>>,
     ) -> PyResult<Self> {
         let mut options = Options::default();
         if let Some(jobs) = jobs {
-            let jobs = NonZeroUsize::new(jobs).filter(|jobs| jobs.get() <= 1024);
+            let jobs = usize::try_from(jobs)
+                .ok()
+                .and_then(NonZeroUsize::new)
+                .filter(|jobs| jobs.get() <= 1024);
             options.jobs =
                 jobs.ok_or_else(|| PyValueError::new_err("`jobs` must be from 1 to 1024"))?;
         }

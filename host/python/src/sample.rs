@@ -55,7 +55,10 @@ impl<'py> Sample<'_, 'py> {
             }
             _ => {}
         }
-        output.trial = self.get(intern!(py, "trial"))?.map(|trial| trial.extract()).transpose()?;
+        output.trial =
+            self.get(intern!(py, "trial"))?.map(|trial| trial.extract()).transpose().map_err(
+                |_: PyErr| PyTypeError::new_err("`trial` must be a whole number from 0"),
+            )?;
         output.workspace =
             self.get(intern!(py, "workspace"))?.map(|path| path.extract()).transpose()?;
         if let Some(transcript) = self.json(intern!(py, "transcript"))? {

@@ -79,7 +79,13 @@ def judged(write_suite):
 
     class Judge(http.server.BaseHTTPRequestHandler):
         def do_POST(self):
-            is_down = b"outage" in self.rfile.read(int(self.headers["Content-Length"]))
+            asked = self.rfile.read(int(self.headers["Content-Length"]))
+            if b"verbose" in asked:
+                self.send_response(400)
+                self.end_headers()
+                self.wfile.write(b'{"error": {"message": "The maximum context length is 9."}}')
+                return
+            is_down = b"outage" in asked
             message = {"content": '{"reason": "Fine.", "verdict": "pass"}'}
             self.send_response(503 if is_down else 200)
             self.end_headers()

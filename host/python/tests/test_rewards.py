@@ -1,4 +1,5 @@
 import multiprocessing
+import os
 import pickle
 
 import pytest
@@ -43,6 +44,7 @@ def test_an_outage_raises_but_an_output_too_long_for_the_judge_does_not(judged, 
         assert reward.rewards(samples("kind", "kind", "long " * 5000)) == [1, 1, 0]
         with pytest.raises(OutageError, match="503"):
             reward.rewards(samples("outage"))
+    assert Reward(suite).rewards(samples("verbose")) == [0]
     assert Reward(suite, on_outage=None).rewards(samples("outage")) == [None]
     assert reward.recording.summary["trials"] == 4
     command("verify", reward.recording.path)
@@ -112,3 +114,36 @@ def test_promptfoos_signature(moody):
     ]
     with pytest.raises(GradingError):
         promptfoo.get_assert("crash", context)
+
+
+def record_and_die(reward):
+    reward.rewards(samples("2", "3"))
+    os._exit(9)
+
+
+def test_a_recording_that_was_cut_off_goes_on(moody, command, tmp_path):
+    reward = Reward(moody, record=tmp_path / "run")
+    worker = multiprocessing.get_context("spawn").Process(target=record_and_die, args=[reward])
+    worker.start()
+    worker.join()
+    for _ in range(2):
+        pickle.loads(pickle.dumps(reward)).rewards(samples("2"))
+    reward.close()
+    assert command("verify", tmp_path / "run")["results"] == 4
+
+
+def test_a_slip_in_the_set_up_is_not_silent(moody):
+    with pytest.raises(ValueError, match="did you mean `on_error`"):
+        verl.compute_score("", "2", "c1", suite=str(moody), on_eror=-1)
+    with pytest.raises(ValueError, match="`config` does not go with `suite`"):
+        verl.compute_score("", "2", "c1", suite=str(moody), config={})
+    with pytest.raises(ValueError, match="a policy is"):
+        Reward(moody, on_error=float("nan"))
+    with pytest.warns(UserWarning, match="on_error"):
+        Reward(Grader("std/number@1")).rewards([{"output": "84", "answer": "84"}])
+
+
+def test_a_tool_call_that_is_no_json_costs_no_batch(moody):
+    call = {"function": {"name": "add", "arguments": {"x": float("nan")}}}
+    said = [{"role": "assistant", "content": "2", "tool_calls": [call]}]
+    assert RewardFunction(moody)(["?"], [said], case=["c1"]) == [1]

@@ -12,6 +12,7 @@ use crate::rows::Fields;
 use crate::snapshot::{Refusal, Room};
 use crate::{Blobs, Error, Folder, Json, Patterns, Pins, Result, Row, Rows, nearest};
 
+/// Those that a slip is looked for in. `outage` is too like `usage`.
 const KEYS: [&str; 6] = ["case", "trial", "output", "transcript", "workspace", "failure"];
 
 /// All that a target gave for one trial.
@@ -38,8 +39,8 @@ pub struct Output {
     pub case: String,
     /// Counted from 0.
     pub trial: u32,
-    /// What the target gave.
-    pub response: Response,
+    /// What the target gave, or why it could not be asked.
+    pub response: Result<Response, String>,
     /// The content of the workspace.
     pub blobs: Blobs,
 }
@@ -90,8 +91,19 @@ impl OutputReader {
         let case = fields.required("case").map_err(name_the_case)?.text()?;
         let trial = fields.optional("trial").map_or(Ok(0), |trial| trial.count())?;
         let mut blobs = Blobs::new();
-        let response =
-            Response::read(&mut fields, self.folder.as_ref(), &self.granted, &mut blobs)?;
+        let response = match why(&mut fields, "outage")? {
+            Some(outage) => Err(outage),
+            None => {
+                Ok(Response::read(&mut fields, self.folder.as_ref(), &self.granted, &mut blobs)?)
+            }
+        };
+        if response.is_err()
+            && fields
+                .optional("output")
+                .is_some_and(|output| output.text().map_or(true, |text| !text.is_empty()))
+        {
+            return Err(Error::new("a trial cannot have both an `output` and an `outage`"));
+        }
         // Harnesses record much else beside an output. Only a likely slip is refused.
         for key in fields.keys() {
             if nearest(key, absent.iter().copied()).is_some() {
@@ -106,6 +118,12 @@ impl OutputReader {
     }
 }
 
+/// The text of a key that says what went wrong. `false` and "" mean that nothing did.
+fn why(fields: &mut Fields<'_>, key: &str) -> Result<Option<String>> {
+    let json = fields.optional(key).map(|field| field.json()).transpose()?;
+    Ok(json.filter(|json| !matches!(json.as_str(), "false" | "\"\"")).map(|json| json.text()))
+}
+
 impl Response {
     /// Takes the keys that a response has out of `fields`.
     pub(crate) fn read(
@@ -114,9 +132,7 @@ impl Response {
         granted: &Patterns,
         blobs: &mut Blobs,
     ) -> Result<Self> {
-        let failure = fields.optional("failure").map(|failure| failure.json()).transpose()?;
-        let failure = failure.filter(|json| !matches!(json.as_str(), "false" | "\"\""));
-        let failure = failure.map(|json| json.text());
+        let failure = why(fields, "failure")?;
         let output = match fields.required("output") {
             Err(_) if failure.is_some() => String::new(),
             Ok(output) if output.is_null() => String::new(),

@@ -11,6 +11,18 @@ pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
     let run = Run::open(&args.run)?;
     let table = run.flat()?;
     let is_lines = match args.out.as_ref().and_then(|file| file.extension()) {
+        Some(extension)
+            if args.format.is_none()
+                && ["json", "xlsx", "xls", "parquet"].iter().any(|other| extension == *other) =>
+        {
+            let error = gradebox::Error::new(format!(
+                "gradebox writes no `.{}` files",
+                extension.display()
+            ));
+            return Err(error
+                .help("end the name with `.csv` or `.jsonl`, or give `--format`")
+                .into());
+        }
         Some(extension) => extension == "jsonl" || extension == "ndjson",
         None => shared.json && args.out.is_none(),
     };
@@ -23,7 +35,10 @@ pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
         Some(file) => write_file(file, |file| write(&table, format, false, file)).and_then(|()| {
             let summary =
                 json!({"file": file.to_string_lossy(), "rows": run.record.summary.totals.trials});
-            Ok(shared.json.then(|| print_json(&summary, &mut out)).unwrap_or(Ok(()))?)
+            if shared.json {
+                print_json(&summary, &mut out)?;
+            }
+            Ok(())
         }),
     };
     match written.and_then(|()| Ok(out.flush()?)) {

@@ -95,6 +95,10 @@ fn write_file(
     fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let failed = |cause: io::Error| Failure::from(gradebox::Error::io("write", path, &cause));
+    if gradebox::Run::owns(path) {
+        let error = gradebox::Error::new(format!("`{}` is part of a run", path.display()));
+        return Err(error.help("a run is never overwritten: choose another name").into());
+    }
     // Such as `/dev/stdout`, which cannot be replaced.
     let is_special = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
     let staged = if is_special {
@@ -107,7 +111,10 @@ fn write_file(
         let mut file = BufWriter::new(File::create(&staged)?);
         fill(&mut file)?;
         file.flush()?;
-        Ok(if is_special { () } else { fs::rename(&staged, path)? })
+        if !is_special {
+            fs::rename(&staged, path)?;
+        }
+        Ok(())
     };
     write().map_err(|failure| {
         if !is_special {

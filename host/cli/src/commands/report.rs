@@ -29,9 +29,10 @@ pub(crate) fn report(
     } else {
         writeln!(
             out,
-            "wrote {}, with the figures of {}, and {listed} of them to read",
+            "wrote {}, with the figures of {}, and {} of them to read",
             shell_word(file),
-            counted(results, "result")
+            counted(results, "result"),
+            indicatif::HumanCount(listed as u64)
         )?;
     }
     Ok(Exit::Done)

@@ -2,13 +2,13 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use gradebox_suite::RUNS_FOLDER;
+use gradebox_suite::{Folder, RUNS_FOLDER};
 
 use super::{Scored, Scorer};
 use crate::locking::Loaded;
 use crate::run::{Ledger, Plan, RunWriter, json_line};
 use crate::tally::Totals;
-use crate::{Attempt, Digest, Error, Origin, Result, Run};
+use crate::{Attempt, Digest, Error, Origin, Result, Run, judge};
 
 /// A run that a program adds results to. It can be read once it is finished.
 pub struct Recording {
@@ -25,11 +25,20 @@ impl Recording {
     pub(super) fn start(scorer: &Scorer, out: Option<&Path>) -> Result<Self> {
         let suite = Arc::clone(&scorer.suite);
         let plan = Plan::of_suite(&suite, Origin::Program);
-        let writer = RunWriter::create(out, &suite.folder.join(RUNS_FOLDER), plan, &suite.panel)?;
+        let cut_off = out
+            .and_then(|out| Folder::open_ambient(out).ok())
+            .filter(Plan::is_unfinished_recording);
+        let writer = match cut_off {
+            Some(folder) => RunWriter::resume(folder, plan, &suite.panel),
+            None => RunWriter::create(out, &suite.folder.join(RUNS_FOLDER), plan, &suite.panel),
+        }?;
+        let trial = |(case, trial): (&str, u32)| Ok((suite.panel.position(case)?, trial));
+        let taken = Ledger::read(writer.folder())?.trials().map(trial).collect::<Result<_>>()?;
+        let exchanges = judge::exchanges(writer.folder())?.map(|exchange| Ok(exchange?.1.digest));
         Ok(Self {
             next_trials: vec![0; suite.panel.cases.len()],
-            taken: HashSet::new(),
-            exchanges: HashSet::new(),
+            exchanges: exchanges.collect::<Result<_>>()?,
+            taken,
             suite,
             writer,
         })

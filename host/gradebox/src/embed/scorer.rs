@@ -61,7 +61,8 @@ impl Scorer {
         )
     }
 
-    /// Starts a run for results of this suite, at `out` or else in the suite's `runs/`.
+    /// Starts a run for results of this suite, at `out` or else in the suite's `runs/`. If `out`
+    /// holds a recording that was cut off, this goes on with it.
     pub fn record(&self, out: Option<&Path>) -> Result<Recording> {
         Recording::start(self, out)
     }

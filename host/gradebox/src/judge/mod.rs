@@ -23,6 +23,9 @@ use crate::pipeline::{Pace, lock};
 use crate::run::RunWriter;
 use crate::{Approval, Digest, Error, Finish, Gradebox, Lock, Result, Run};
 
+/// Whoever holds it asks, and the others wait for that reply.
+type Slot = Mutex<Option<Result<Reply, String>>>;
+
 /// How the message of an outage starts.
 pub(crate) const OUTAGE: &str = "the judge gave no reply: ";
 
@@ -51,7 +54,7 @@ pub(crate) struct Judges<'a> {
     courts: BTreeMap<String, Court>,
     replayable: HashMap<Digest, Reply>,
     /// Whoever holds a question's lock is asking it, and the others wait for that reply.
-    questions: Mutex<HashMap<Digest, Arc<Mutex<Option<Result<Reply, String>>>>>>,
+    questions: Mutex<HashMap<Digest, Arc<Slot>>>,
     budget: Budget,
     /// What has been spent, and how many questions are under way.
     spent: Mutex<(JudgeSpend, u64)>,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gradebox_suite::{Folder, RUNS_FOLDER, Suite};
 
-use super::{PLAN_FILE, RECORD_FILE, RESULTS_FILE, Run, RunRecord};
+use super::{OWN_NAMES, PLAN_FILE, Plan, RECORD_FILE, RESULTS_FILE, Run, RunRecord};
 use crate::{Error, Result};
 
 impl Run {
@@ -16,6 +16,12 @@ impl Run {
             || (path.ends_with(RESULTS_FILE) && (has_beside(RECORD_FILE) || has_beside(PLAN_FILE)))
     }
 
+    /// Whether `path` is one of the files that make up a run.
+    pub fn owns(path: &Path) -> bool {
+        OWN_NAMES.iter().any(|name| path.ends_with(name))
+            && [RECORD_FILE, PLAN_FILE].iter().any(|file| path.with_file_name(file).exists())
+    }
+
     /// A finished run, or a suite's newest.
     pub(crate) fn find(path: &Path) -> Result<Folder> {
         let folder = Self::find_even_unfinished(path)?;
@@ -24,7 +30,7 @@ impl Run {
                 "the run at `{}` is unfinished",
                 folder.path().display()
             ))
-            .help("give the command that began it again, with `--resume`"));
+            .help(how_to_go_on(&folder)));
         }
         Ok(folder)
     }
@@ -52,6 +58,14 @@ impl Run {
             Error::new(format!("the suite at `{}` has no finished runs", suite.path().display()))
                 .help(help)
         })
+    }
+}
+
+pub(super) fn how_to_go_on(unfinished: &Folder) -> &'static str {
+    if Plan::is_unfinished_recording(unfinished) {
+        "record into it again; in Python, `suite.record(FOLDER).close()` finishes it"
+    } else {
+        "give the command that began it again, with `--resume`"
     }
 }
 

@@ -59,6 +59,11 @@ impl Ledger {
         if self.is_empty() { None } else { self.last.get(&(case.to_owned(), trial)).copied() }
     }
 
+    /// Each case and trial that has a result.
+    pub(crate) fn trials(&self) -> impl Iterator<Item = (&str, u32)> {
+        self.last.keys().map(|(case, trial)| (case.as_str(), *trial))
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.last.is_empty()
     }

@@ -55,6 +55,11 @@ impl Plan {
         read_versioned(folder, file)?.map_err(|error| error.within("the run is damaged"))
     }
 
+    pub(crate) fn is_unfinished_recording(folder: &Folder) -> bool {
+        !folder.has(RECORD_FILE)
+            && Self::read(folder).is_ok_and(|plan| plan.source == Origin::Program)
+    }
+
     /// This plan, if it can go on from an `earlier` one.
     pub(super) fn following(self, earlier: &Self) -> Result<Self> {
         if self.revision != earlier.revision {
@@ -79,6 +84,9 @@ impl Plan {
             }
             (Origin::Target { .. }, _) => {
                 return Err(Error::new("it was begun with `gradebox run`"));
+            }
+            (Origin::Program, source) if *source != Origin::Program => {
+                return Err(Error::new("it was recorded by a program"));
             }
             (_, Origin::Target { .. }) => {
                 return Err(Error::new("it was begun with `gradebox grade`"));

@@ -7,7 +7,8 @@ use std::time::SystemTime;
 
 use gradebox_suite::Folder;
 
-use super::{ANSWERS_FILE, JUDGE_FILE, PLAN_FILE, RECORD_FILE};
+use super::find::how_to_go_on;
+use super::{ANSWERS_FILE, JUDGE_FILE, PLAN_FILE, Plan, RECORD_FILE};
 use crate::{Error, Result};
 
 pub(super) struct Site {
@@ -38,15 +39,15 @@ impl Site {
         let site = Self { made, ..Self::hold(Folder::open_ambient(&path)?)? };
         let has = |file| site.folder.has(file);
         let is_unfinished = has(PLAN_FILE) && !has(RECORD_FILE);
-        if is_unfinished && site.has_paid() {
+        if is_unfinished && (site.has_paid() || Plan::is_unfinished_recording(&site.folder)) {
             return Err(Error::new(format!("`{}` holds an unfinished run", path.display()))
-                .help("`--resume` goes on with it; or give `--out` a new folder"));
+                .help(format!("{}; or choose a new folder", how_to_go_on(&site.folder))));
         }
         if !is_unfinished
             && site.folder.names_in(".").iter().any(|name| !name.starts_with(PLAN_FILE))
         {
             return Err(Error::new(format!("`{}` is not empty", path.display()))
-                .help("a run is never overwritten: give `--out` a new folder"));
+                .help("a run is never overwritten: choose a new folder"));
         }
         site.clear()?;
         Ok(site)
@@ -61,7 +62,7 @@ impl Site {
                 "another gradebox is writing `{}`",
                 folder.path().display()
             ))
-            .help("wait for it to end, or give `--out` a new folder"));
+            .help("wait for it to end, or choose a new folder"));
         }
         Ok(Self { folder, made: Vec::new(), _lock: lock })
     }

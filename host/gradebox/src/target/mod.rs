@@ -29,7 +29,7 @@ pub(crate) struct Chosen {
 
 enum Kind {
     Command(Script),
-    Model(ModelTarget, Model),
+    Model(ModelTarget, Box<Model>),
 }
 
 impl Chosen {
@@ -77,7 +77,7 @@ impl Chosen {
                     ..record
                 };
                 let approval = Connection::approval(&model, &suite.folder);
-                Self { record, approval, kind: Kind::Model(target.clone(), model) }
+                Self { record, approval, kind: Kind::Model(target.clone(), model.into()) }
             }
         })
     }

@@ -16,6 +16,9 @@ use self::sample::Sample;
 use crate::chat::plain;
 use crate::{Log, lenient};
 
+/// A header that plans more is not believed.
+const MOST_EPOCHS: u64 = 1024;
+
 /// All of a log but its samples.
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -57,6 +60,14 @@ pub(crate) fn read(path: &Path, log: &mut Log) -> Result<()> {
     }
     let scorers = scorers::of(&header);
     samples.into_iter().for_each(|sample| sample.add_to(log, &scorers));
+    let epochs = header.eval["config"]["epochs"].as_u64().filter(|epochs| *epochs <= MOST_EPOCHS);
+    for case in &mut log.cases {
+        for trial in
+            (0..epochs.unwrap_or(0) as u32).filter(|trial| !case.trials.contains_key(trial))
+        {
+            case.outages.entry(trial).or_insert_with(|| "the log lacks this epoch".into());
+        }
+    }
     Ok(())
 }
 

@@ -81,7 +81,9 @@ impl Sample {
                 "sample {:.100}, epoch {} has no output: {why:.200}",
                 case.id, self.epoch
             ));
-            log.case(case);
+            log.case(case)
+                .outages
+                .insert(self.epoch.saturating_sub(1), format!("the log has an error: {why:.200}"));
             return;
         }
         let verdicts: BTreeMap<_, _> = scores

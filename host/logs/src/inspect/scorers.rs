@@ -45,9 +45,10 @@ impl Scorer {
         let check = match (&*self.kind, self.options["pattern"].as_str()) {
             ("match", _) if self.options["numeric"] == true => self.number(&targets)?,
             ("match", _) => self.text(&targets, ignore_case)?,
-            ("includes", _) => {
-                Check::new("match", json!({"mode": "contains", "ignore_case": ignore_case}))
-            }
+            ("includes", _) => Check::new(
+                "match",
+                json!({"mode": "contains", "ignore_case": ignore_case, "include_reasoning": true}),
+            ),
             ("exact", _) => Check::new("overlap", json!({"metric": "em"})),
             ("f1", _)
                 if self.options["answer_fn"].is_null() && self.options["stop_words"].is_null() =>
@@ -101,6 +102,6 @@ impl Scorer {
             "exact" => format!("^{EDGE}{choices}{EDGE}$"),
             _ => choices,
         };
-        Ok(Check::new("match", json!({"pattern": pattern})))
+        Ok(Check::new("match", json!({"pattern": pattern, "include_reasoning": true})))
     }
 }

@@ -48,9 +48,12 @@ fn add(row: &Value, position: usize, uses: &mut Uses, log: &mut Log) {
         let verdict = graded
             .iter()
             .find(|part| part["assertion"] == *assertion)
-            .and_then(|part| part["pass"].as_bool());
+            .and_then(|part| part["pass"].as_bool())
+            // promptfoo passes an assertion of no weight, whatever it found.
+            .filter(|_| assertion["weight"].as_f64() != Some(0.0));
         verdicts.extend(verdict.map(|pass| (name.clone(), pass)));
         taken.insert(name.clone());
+        let mapped = mapped.map_err(|why| format!("in {}, {why}", case.id));
         log.map(&mut case, name, mapped);
     }
     if row["testCase"]["threshold"].is_number() {

@@ -69,6 +69,8 @@ class Loaded(Generic[Native]):
 
     def grade_batch(self, samples: Iterable[Mapping[str, Any]]) -> list[Result]:
         """Grades on all cores, without the GIL. A sample has the keys that `grade` takes."""
+        if isinstance(samples, Mapping):
+            raise TypeError("give a list of samples, and not one")
         dicts = [sample if type(sample) is dict else dict(sample) for sample in samples]
         native = self._native()
         with native_code:

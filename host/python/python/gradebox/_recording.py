@@ -20,11 +20,12 @@ class Recording:
         self.path: Path = native.path
         atexit.register(self.close)
 
-    def add(self, results: Iterable[Result]) -> None:
+    def add(self, results: Result | Iterable[Result]) -> None:
         """Writes results to disk. One that was given no `trial` gets its case's next."""
         if self._process != os.getpid():
             raise _native.Error("the recording was abandoned, or belongs to another process")
-        scored = [result._scored for result in results]
+        each = [results] if isinstance(results, Result) else results
+        scored = [result._scored for result in each]
         with native_code:
             self._native.add(scored)
 
@@ -46,7 +47,8 @@ class Recording:
         if self._is_open:
             raise _native.Error("the recording is not finished")
         record = json.loads((self.path / "run.json").read_text(encoding="utf-8"))
-        return dict(record["summary"], digest=record["digest"], revision=record["revision"])
+        keys = ("suite", "revision", "digest", "draft", "partial")
+        return {"run": str(self.path), **{key: record[key] for key in keys}, **record["summary"]}
 
     def __enter__(self) -> "Recording":
         return self

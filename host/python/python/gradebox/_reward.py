@@ -1,6 +1,9 @@
+import math
 import multiprocessing.util
 import os
 import threading
+import uuid
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any, Literal, TypeVar
@@ -13,6 +16,10 @@ from ._suite import Suite
 
 Policy = float | Literal["raise"] | None
 Self = TypeVar("Self", bound="Reward")
+
+
+# By process and reward, since a pool unpickles a new copy of a reward for each task.
+_recordings: dict[tuple[int, uuid.UUID], Recording] = {}
 
 
 class GradingError(Error):
@@ -50,21 +57,27 @@ class Reward:
         if record and not isinstance(self.grading, Suite):
             raise ValueError("only a suite's rewards can be recorded, since a run needs its cases")
         for policy in on_error, on_outage, on_abstain:
-            if not (policy in ("raise", None) or isinstance(policy, int | float)):
-                raise ValueError(f'a policy is a number, None or "raise", not {policy!r}')
+            is_number = isinstance(policy, int | float) and -math.inf < policy <= 1
+            if not (policy in ("raise", None) or is_number):
+                raise ValueError(f'a policy is a number up to 1, None or "raise", not {policy!r}')
         self._policies = {"error": on_error, "outage": on_outage, "abstain": on_abstain}
         self._binary = binary
         self._record = record if isinstance(record, bool) else os.path.abspath(record)
+        self._identity = uuid.uuid4()
         self._start()
 
     def _start(self) -> None:
         self.counts: Counter[str] = Counter()
         """In this process: how many outputs were a pass, fail, abstain, error or outage."""
-        self.recording: Recording | None = None
         self._process, self._lock = os.getpid(), threading.Lock()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"recording": None, "_process": None, "_lock": None}
+        return vars(self) | {"_process": None, "_lock": None}
+
+    @property
+    def recording(self) -> Recording | None:
+        """This process's, once it has recorded a reward."""
+        return _recordings.get((os.getpid(), self._identity))
 
     def rewards(self, samples: Iterable[Mapping[str, Any]]) -> list[float | None]:
         """Grades samples, as `grade_batch` takes them."""
@@ -77,6 +90,9 @@ class Reward:
         if self._process != os.getpid():
             self._start()
         with self._lock:
+            if "error" in names and not self.counts["error"] and self._policies["error"] != "raise":
+                first = failure(results[names.index("error")])
+                warnings.warn(f"{first}; such outputs get the reward `on_error`", stacklevel=2)
             self.counts.update(names)
             if self._record and isinstance(self.grading, Suite):
                 self._recording_for(self.grading).add(results)
@@ -85,11 +101,13 @@ class Reward:
         ]
 
     def _recording_for(self, suite: Suite) -> Recording:
-        if self.recording is None:
-            self.recording = suite.record(self._record if isinstance(self._record, str) else None)
+        recording = self.recording
+        if recording is None:
+            recording = suite.record(self._record if isinstance(self._record, str) else None)
+            _recordings[os.getpid(), self._identity] = recording
             # A worker of `multiprocessing` ends without running `atexit`.
-            multiprocessing.util.Finalize(None, self.recording.close, exitpriority=0)
-        return self.recording
+            multiprocessing.util.Finalize(None, recording.close, exitpriority=0)
+        return recording
 
     def _reward(self, outcome: str, result: Result) -> float | None:
         if outcome in ("pass", "fail"):

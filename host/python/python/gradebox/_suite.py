@@ -100,7 +100,10 @@ class Suite(Loaded[_native.Suite]):
         return [row(case) for case in self.cases()]
 
     def record(self, out: str | os.PathLike[str] | None = None) -> Recording:
-        """Starts a run for results of this suite, at `out` or else in the suite's `runs/`."""
+        """Starts a run for results of this suite, at `out` or else in the suite's `runs/`.
+
+        If `out` holds a recording that was cut off, this goes on with it.
+        """
         native = self._native()
         with native_code:
             return Recording(native.record(None if out is None else os.path.abspath(out)))

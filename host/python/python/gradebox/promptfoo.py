@@ -26,7 +26,7 @@ def get_assert(output: Any, context: Mapping[str, Any]) -> dict[str, Any]:
         raise failure(result)
     return {
         "pass": result.passed,
-        "score": result.score or 0.0,
+        "score": 0.0 if result.status == "abstain" else result.score or 0.0,
         "reason": result.reason or result.status,
         "componentResults": [_component(name, grade) for name, grade in grades.items()],
     }

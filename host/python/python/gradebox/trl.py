@@ -1,5 +1,6 @@
 """A reward function for TRL's trainers. It does not import TRL."""
 
+import json
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -64,5 +65,18 @@ def _sample(prompt: Any, completion: Any) -> dict[str, Any]:
         "output": "".join(part.get("text") or "" for part in last)
         if isinstance(last, list)
         else last,
-        "transcript": [*(prompt if isinstance(prompt, list) else []), *completion],
+        "transcript": [*(prompt if isinstance(prompt, list) else []), *map(_written, completion)],
     }
+
+
+def _written(message: dict[str, Any]) -> dict[str, Any]:
+    """With its calls' arguments as text, since a model's may be no sound JSON, such as NaN."""
+    calls = [_written_call(call) for call in message.get("tool_calls") or []]
+    return message | {"tool_calls": calls} if calls else message
+
+
+def _written_call(call: dict[str, Any]) -> dict[str, Any]:
+    function = call.get("function") or {}
+    if isinstance(arguments := function.get("arguments", ""), str):
+        return call
+    return call | {"function": function | {"arguments": json.dumps(arguments, default=str)}}

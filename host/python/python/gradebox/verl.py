@@ -37,7 +37,7 @@ def compute_score(
     For a suite the ground truth is a case's id, and for a lone grader the answer key.
     """
     options = {key: settings[key] for key in _REWARD_OPTIONS if key in settings}
-    reward = _reward(load(settings), dumps(options))
+    reward = _reward(load(settings, _REWARD_OPTIONS), dumps(options))
     key = "case" if isinstance(reward.grading, Suite) else "expected"
     [(outcome, score)] = reward.outcomes([{key: ground_truth, "output": solution_str}])
     if score is None:
