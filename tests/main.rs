@@ -32,4 +32,5 @@ mod shards;
 mod sharing;
 mod show;
 mod sql;
+mod upkeep;
 mod verify;

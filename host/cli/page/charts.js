@@ -102,6 +102,33 @@ export function curves(title, series) {
 }
 
 /**
+ * @param {string} title
+ * @param {[string, number, number][]} rows Each is a name, and two shares.
+ */
+export function pairedBars(title, rows) {
+  const [left, step] = [170, 22];
+  const most = Math.max(0.01, ...rows.flatMap(([, a, b]) => [a, b]));
+  const marks = rows.flatMap(([name, ...shares], row) => [
+    svg("text", { x: left - 8, y: row * step + 13, "text-anchor": "end" }, name.slice(0, 28)),
+    ...shares.map((share, index) =>
+      svg(
+        "rect",
+        {
+          class: `series-${index}`,
+          x: left,
+          y: row * step + index * 9,
+          height: 8,
+          width: (share / most) * (WIDTH - left - MARGIN),
+        },
+        svg("title", {}, `${name}: ${percent(share)}`),
+      ),
+    ),
+  ]);
+  const viewBox = `0 0 ${WIDTH} ${rows.length * step}`;
+  return svg("svg", { class: "chart", viewBox, role: "img", "aria-label": title }, marks);
+}
+
+/**
  * A rate and its interval, on a line from 0 to 1.
  * @param {Counts} counts
  */

@@ -59,6 +59,7 @@ interface Case {
 }
 
 interface Run {
+  concealed: string[];
   name: string;
   record: {
     suite: string;
@@ -92,7 +93,36 @@ interface Comparison {
   flipped: { case: string; before: number; after: number }[];
 }
 
+interface Sign {
+  name: string;
+  state: "quiet" | "unknown" | "fired";
+  slice: string | null;
+  message: string;
+  owner?: string;
+  response?: string;
+}
+
+interface Plotted {
+  at: number;
+  score: number;
+  interval: Interval;
+}
+
+interface Health {
+  suite: string;
+  state: Sign["state"];
+  wires: Sign[];
+  monitors: Sign[];
+  unwatched: Record<string, string>;
+  channels: Record<string, Plotted[]>;
+  runs: Plotted[];
+  left_out: string[];
+  cases: Record<"graduate" | "idle" | "never_passed", string[]>;
+  drift: { regions: { name: string; production: number; suite: number }[] } | null;
+}
+
 interface ReportData {
+  health: Health | null;
   runs: Run[];
   comparison: Comparison | null;
 }

@@ -2,6 +2,7 @@
 
 import { Browser, flipsOf, resultsOf } from "./browser.js";
 import { h } from "./dom.js";
+import { healthView } from "./health.js";
 import { overview, runName } from "./overview.js";
 import { here, link } from "./place.js";
 
@@ -48,10 +49,15 @@ function render() {
   const place = here();
   const index = report.runs[Number(place.run)] ? Number(place.run) : 0;
   const run = report.runs[index];
-  if (!run) return;
+  const suite = report.health?.suite ?? run?.record.suite;
   const base = { run: index ? String(index) : undefined };
-  const views = ["overview", "results", ...(report.comparison ? ["flips"] : [])];
-  const view = views.find((name) => name === place.view) ?? (place.case ? "results" : "overview");
+  const views = [
+    ...(report.health ? ["health"] : []),
+    ...(run ? ["overview", "results"] : []),
+    ...(report.comparison ? ["flips"] : []),
+  ];
+  const view =
+    views.find((name) => name === place.view) ?? (place.case && run ? "results" : views[0]);
 
   const runs = h(
     "select",
@@ -68,16 +74,22 @@ function render() {
     ),
   );
   const chosen =
-    report.runs.length === 1 ? h("span", { class: "dim" }, run.name) : view === "flips" ? "" : runs;
+    report.runs.length < 2 ? h("span", { class: "dim" }, run?.name) : view === "flips" ? "" : runs;
   bar.replaceChildren(
-    h("h1", {}, run.record.suite),
+    h("h1", {}, suite),
     chosen,
     h("nav", {}, tabs),
     button("Keys", () => help.showModal()),
     button("Theme", toggleTheme),
   );
-  document.title = `${run.record.suite}: gradebox report`;
+  document.title = `${suite}: gradebox report`;
 
+  if (report.health && view === "health") {
+    browser = undefined;
+    stage.replaceChildren(healthView(report.health));
+    return;
+  }
+  if (!run) return;
   const listed = view === "flips" ? entries.flips : (entries.results[index] ?? []);
   browser = view === "overview" ? undefined : new Browser(report, run, listed, { ...place, view });
   stage.replaceChildren(browser?.element ?? overview(report, run, base));

@@ -93,8 +93,10 @@ function cautions(run, results) {
     summary.ungraded_cases > 0 &&
       `The run is partial: it leaves out ${count(summary.ungraded_cases, "case")}.`,
     draft && "The run is a draft, made without regard to the suite's lock.",
+    run.concealed.length > 0 &&
+      `Hidden splits are only in the figures: ${run.concealed.join(", ")}.`,
     run.results.length < summary.trials &&
-      `The figures are of all ${count(summary.trials, "result")}, but only ${count(run.results.length)} are listed: flipped cases, then errors and abstentions, then a fair sample.`,
+      `The figures are of all ${count(summary.trials, "result")}, but only ${count(run.results.length)} are listed. Flipped cases come first, then errors and abstentions, then a fair sample.`,
   ].filter((line) => line !== false);
   return lines.length
     ? [

@@ -70,7 +70,9 @@ fn run(args: Args, out: &mut impl io::Write) -> Outcome {
             commands::pull(&address, place.as_deref(), shared, out)
         }
         Command::Grade(args) => commands::grade(args, shared, out),
-        Command::Cases { suite, no_answers } => commands::cases(&suite, no_answers, shared, out),
+        Command::Cases { suite, no_answers, hidden } => {
+            commands::cases(&suite, no_answers, &hidden, shared, out)
+        }
         Command::Run(args) => commands::run(args, shared, out),
         Command::Compare(args) => commands::compare(args, shared, out),
         Command::Gate(args) => commands::gate(args, shared, out),
@@ -89,7 +91,15 @@ fn run(args: Args, out: &mut impl io::Write) -> Outcome {
         Command::Import { log, into } => commands::import(&log, &into, shared, out),
         Command::Export(args) => commands::export(args, shared),
         Command::Merge { runs, out: place } => commands::merge(&runs, &place, shared, out),
-        Command::Report { runs, out: file } => commands::report(&runs, &file, shared, out),
+        Command::Report { runs, out: file, hidden } => {
+            commands::report(&runs, &file, &hidden, shared, out)
+        }
+        Command::Health(args) => commands::health(args, shared, out),
+        Command::Candidate(command) => commands::candidate(command, shared, out),
+        Command::Graduate(args) => commands::graduate(&args, shared, out),
+        Command::Retire(args) => commands::retire(&args, shared, out),
+        Command::History { suite } => commands::history(&suite, shared, out),
+        Command::Diff(args) => commands::diff(&args, shared, out),
         Command::Schema => commands::schema(out),
         Command::Completions { shell } => commands::completions(shell, out),
         Command::Compile => unreachable!("`main` serves it"),

@@ -8,11 +8,12 @@ const FRAME: &str = include_str!("../page/frame.html");
 const STYLE: &str = include_str!("../page/style.css");
 
 /// Each comes after those that it imports.
-const MODULES: [&str; 9] = [
+const MODULES: [&str; 10] = [
     include_str!("../page/dom.js"),
     include_str!("../page/place.js"),
     include_str!("../page/charts.js"),
     include_str!("../page/overview.js"),
+    include_str!("../page/health.js"),
     include_str!("../page/transcript.js"),
     include_str!("../page/reading.js"),
     include_str!("../page/list.js"),

@@ -1,11 +1,12 @@
 //! A run's figures, as text and as JSON.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use bytesize::ByteSize;
 use gradebox::{
     Counts, Digest, Finish, GraderSummary, JudgeSpend, Run, RunRecord, Shard, Status, Summary,
-    TargetRecord, Tokens, TotalSpend,
+    TargetRecord, Tokens, TotalSpend, Tracking,
 };
 use indicatif::HumanCount;
 use serde::Serialize;
@@ -26,6 +27,10 @@ pub(crate) struct RunJson<'a> {
     partial: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     shard: Option<Shard>,
+    #[serde(flatten)]
+    tracking: &'a Tracking,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    hidden: &'a BTreeSet<String>,
     retried: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     target: Option<&'a TargetRecord>,
@@ -46,6 +51,8 @@ impl<'a> RunJson<'a> {
             draft: record.draft,
             partial: record.partial,
             shard: record.shard,
+            tracking: &record.tracking,
+            hidden: &record.hidden,
             retried: record.retried,
             target: record.target.as_ref(),
             judge: record.judge.as_ref(),

@@ -60,6 +60,13 @@ pub(crate) fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
+/// "a, b and 7 more".
+pub(crate) fn some_of(names: &[String]) -> String {
+    const MOST: usize = 8;
+    let listed = names.iter().take(MOST).map(|name| plain(name)).collect::<Vec<_>>().join(", ");
+    if names.len() > MOST { format!("{listed} and {} more", names.len() - MOST) } else { listed }
+}
+
 /// JSON, with what JSON allows raw but a terminal acts on escaped too.
 pub(crate) fn json(value: &impl Serialize) -> io::Result<String> {
     let json = serde_json::to_string(value)?;

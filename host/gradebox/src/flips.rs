@@ -47,7 +47,7 @@ pub struct GradeFlip {
 }
 
 impl Run {
-    /// What differs in this run from `earlier`.
+    /// What differs in this run from `earlier`, outside of hidden splits.
     pub fn flips_since(&self, earlier: &Self) -> Result<Flips> {
         let mut before = HashMap::new();
         for attempt in earlier.results()? {
@@ -55,6 +55,12 @@ impl Run {
             let grades: Vec<_> =
                 attempt.grades.into_iter().map(|(name, grade)| (name, grade.status)).collect();
             before.insert((attempt.case, attempt.trial), (attempt.status, attempt.score, grades));
+        }
+        for run in [self, earlier].into_iter().filter(|run| !run.concealed().is_empty()) {
+            let (cases, hidden) = (run.cases()?, run.concealed());
+            before.retain(|(id, _), _| {
+                !cases.find(id).is_some_and(|case| case.standing.is_in(&hidden))
+            });
         }
         let mut flips = Flips::default();
         for attempt in self.results()? {

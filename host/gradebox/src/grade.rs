@@ -13,7 +13,7 @@ use crate::tally::{Tally, Totals};
 use crate::{
     Attempt, Destination, Digest, Error, Event, Gradebox, JudgeOptions, LockPolicy, Origin,
 };
-use crate::{Place, Result, Run, Shard, pipeline};
+use crate::{Place, Result, Run, Shard, Tracking, pipeline};
 
 /// How to grade.
 #[derive(Clone, Debug, Default)]
@@ -27,6 +27,8 @@ pub struct GradeOptions {
     pub partial: bool,
     /// Grade only the outputs of this part of the cases.
     pub shard: Option<Shard>,
+    /// What the run is a measurement of. By default, what the outputs' own run was.
+    pub tracking: Tracking,
     /// How judges are asked.
     pub judges: JudgeOptions,
 }
@@ -61,7 +63,10 @@ impl Gradebox {
             &options.judges,
         )?;
         let mut plan = Plan::of_suite(&suite, source.origin());
-        plan.shard = options.shard;
+        let tracking = source.run().map(|run| run.record.tracking.clone()).unwrap_or_default();
+        let options =
+            &GradeOptions { tracking: options.tracking.clone().or(&tracking), ..options.clone() };
+        (plan.shard, plan.tracking) = (options.shard, options.tracking.clone());
         plan.target = source.run().and_then(|run| run.record.target.clone());
         let resumed = options.destination.resumed(&suite.folder, |earlier| {
             !matches!(earlier.source, Origin::Target { .. })
@@ -112,14 +117,15 @@ impl Gradebox {
         grading: &Grading<'_>,
         source: &Outputs,
         rows: Rows,
-        &GradeOptions { partial, shard, .. }: &GradeOptions,
+        &GradeOptions { partial, shard, ref tracking, .. }: &GradeOptions,
     ) -> Result<Totals> {
         let Grading { panel, judges, writer } = *grading;
         let earlier = Ledger::read(writer.folder())?;
         let mut tally = Tally::new(&panel.lock, &panel.cases);
-        let is_held = Shard::holdings(shard, &panel.cases);
+        let is_held = tracking.holdings(shard, &panel.cases)?;
         let work = |row: Row| {
-            let Some(answer) = source.read(&row)? else { return Ok((None, row)) };
+            let answer = source.read(&row)?.filter(|answer| !panel.retired.contains(&answer.case));
+            let Some(answer) = answer else { return Ok((None, row)) };
             let position = panel.position(&answer.case).map_err(|error| error.at(row.place()))?;
             let graded = is_held[position]
                 .then(|| grading.grade_at(position, Answer { attempt: 0, ..answer }));

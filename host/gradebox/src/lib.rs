@@ -34,6 +34,7 @@ mod flips;
 mod gate;
 mod generate;
 mod grade;
+mod health;
 mod host;
 mod import;
 mod init;
@@ -54,6 +55,7 @@ mod supply;
 mod tally;
 mod target;
 mod update;
+mod upkeep;
 mod verify;
 
 pub use approval::{Approval, Trust};
@@ -63,7 +65,8 @@ pub use check::{
     Calibration, CheckOptions, Checked, Disagreement, Example, Finding, Labelled, ProbeCount, Rate,
 };
 pub use compare::{
-    Cause, CompareOptions, Comparison, Effect, FlippedCase, Reading, Regrade, Side, Split,
+    Cause, CompareOptions, Comparison, Effect, FlippedCase, Group, Linking, Reading, Regrade, Side,
+    Split,
 };
 pub use destination::Destination;
 pub use embed::{LoneGrader, LoneOptions, Output, Recording, Scored, Scorer};
@@ -72,15 +75,17 @@ pub use gate::{GateOptions, Gated, Rule, Ruling, gate};
 pub use grade::GradeOptions;
 pub use gradebox_logs::Format as LogFormat;
 pub use gradebox_sandbox::{Allocation, CONTRACT_VERSION, Compiler, serve_compilation};
+pub use gradebox_suite::{Action, Candidate, Channel, Decision, Standing, Wire};
 pub use gradebox_suite::{Case, Cases, Change, Digest, Error, Json, Lock, Place, Release, Result};
 pub use gradebox_suite::{Gate, ModelSettings, Pin, ScriptPin, manifest_schema, standard_plugins};
+pub use health::{CaseLists, Drift, Health, HealthOptions, Plotted, Region, Sign, State};
 pub use host::{Event, Gradebox, Options};
 pub use import::{Imported, Mapping};
 pub use init::init;
 pub use judge::{Budget, Exchange, JudgeOptions, JudgeSpend, Message, Question, Reply};
 pub use locking::{LockOptions, LockPolicy, Locked, describe as describe_changes};
 pub use report::{Report, ReportedRun};
-pub use run::{Filter, Flat, Origin, Run, RunRecord};
+pub use run::{Filter, Flat, Origin, Run, RunRecord, Tracking};
 pub use running::RunOptions;
 pub use shard::Shard;
 pub use spend::{Finish, Latency, Spend, Tokens, TotalSpend};
@@ -88,4 +93,8 @@ pub use summary::{Counts, GraderSummary, Peak, Summary};
 pub use supply::{PruneOptions, Pulled, Pushed, Stored, StoredFile};
 pub use target::TargetRecord;
 pub use update::{Rehearsal, Update, UpdateOptions, Upgrade};
+pub use upkeep::{
+    Diff, Listed, ProposeOptions, Proposed, Reopened, Revision, Signature, diff, history,
+    list_candidates,
+};
 pub use verify::{Anchors, Verification};

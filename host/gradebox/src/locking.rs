@@ -71,7 +71,12 @@ impl Gradebox {
 
     /// The cases of the suite at `path` as it is now, generated ones included. It writes nothing.
     pub fn cases(&self, path: &Path) -> Result<Cases> {
-        Ok(self.freeze(path, LockPolicy::Draft, Freshness::Remembered, Moving::NOTHING)?.0.cases)
+        Ok(self.as_it_is(path)?.0.cases)
+    }
+
+    /// The suite and the lock that it would have, whatever lock it has.
+    pub(crate) fn as_it_is(&self, path: &Path) -> Result<(Suite, Lock)> {
+        self.freeze(path, LockPolicy::Draft, Freshness::Remembered, Moving::NOTHING)
     }
 
     pub(crate) fn load_suite(&self, path: &Path, policy: LockPolicy) -> Result<Loaded> {
@@ -89,7 +94,7 @@ impl Gradebox {
         if !downloads.is_empty() {
             supply.note_user(&suite.folder);
         }
-        let Suite { folder, manifest, lock: stored, cases, plugins, blobs, .. } = suite;
+        let Suite { folder, manifest, lock: stored, cases, retired, plugins, blobs, .. } = suite;
         let code = plugins.iter().map(|(name, found)| (name.clone(), found.code.clone())).collect();
         let panel = self
             .panel(Ingredients { lock, cases, code, blobs: blobs.clone() }, &|keys| {
@@ -100,7 +105,7 @@ impl Gradebox {
             checked.map_err(|error| error.at(manifest.place(&["graders", name, "use"])))?;
         }
         Ok(Loaded {
-            panel,
+            panel: Panel { retired, ..panel },
             folder,
             manifest,
             stored,
@@ -149,6 +154,7 @@ impl Gradebox {
             descriptions.push(description);
             warnings.extend(warning);
         }
+        suite.settle()?;
         let mut lock = Lock::new(&suite);
         for ((generator, _), description) in suite.generators.iter().zip(descriptions) {
             if let Some(locked) = lock.generators.get_mut(&generator.name) {
@@ -174,6 +180,11 @@ impl Loaded {
         let is_vendored = vendor || self.folder.has(VENDOR_FOLDER);
         if is_vendored {
             self.folder.vendor(&self.downloads)?;
+        }
+        if let Some(stored) =
+            self.stored.as_ref().filter(|stored| stored.revision != self.panel.lock.revision)
+        {
+            stored.write_as_earlier(&self.folder)?;
         }
         if self.stored.as_ref() != Some(&self.panel.lock) {
             self.panel.lock.write(&self.folder)?;

@@ -1,13 +1,13 @@
 //! All that a report shows.
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use serde::Serialize;
 
 use crate::run::RESULTS_FILE;
 use crate::{
-    Attempt, Case, Cases, Comparison, Digest, Exchange, Json, Result, Run, RunRecord, Status,
+    Attempt, Case, Cases, Comparison, Digest, Exchange, Health, Json, Result, Run, RunRecord,
+    Status,
 };
 
 /// Of each run. A browser takes long over more.
@@ -27,6 +27,8 @@ pub struct Report {
     pub runs: Vec<ReportedRun>,
     /// Of exactly two that have a case in common.
     pub comparison: Option<Comparison>,
+    /// Of their suite, if it is to be shown.
+    pub health: Option<Health>,
 }
 
 /// One run's figures, which are of all of its results, and the results that are listed.
@@ -38,6 +40,8 @@ pub struct ReportedRun {
     /// Those that are listed.
     pub results: Vec<Attempt>,
     name: String,
+    /// The splits whose results are not listed.
+    concealed: BTreeSet<String>,
     graders: BTreeMap<String, ReportedGrader>,
     /// How many scores are in each tenth.
     histogram: [u64; BINS],
@@ -63,11 +67,10 @@ struct ReportedGrader {
 }
 
 impl Report {
-    /// Reads the runs at `paths`. It grades nothing.
-    pub fn of(paths: &[PathBuf]) -> Result<Self> {
-        let runs: Vec<_> = paths.iter().map(|path| Run::open(path)).collect::<Result<_>>()?;
+    /// Reads `runs`. It grades nothing.
+    pub fn of(runs: &[Run]) -> Result<Self> {
         runs.iter().try_for_each(Run::check_files)?;
-        let comparison = if let [a, b] = &runs[..] { Comparison::of([a, b]).ok() } else { None };
+        let comparison = if let [a, b] = runs { Comparison::of([a, b]).ok() } else { None };
         let flipped = comparison
             .iter()
             .flat_map(|comparison| &comparison.flipped)
@@ -80,7 +83,7 @@ impl Report {
             (comparison.a.run, comparison.b.run) = Default::default();
             comparison
         };
-        Ok(Self { runs, comparison: comparison.map(nameless) })
+        Ok(Self { runs, comparison: comparison.map(nameless), health: None })
     }
 }
 
@@ -132,15 +135,18 @@ impl ReportedRun {
             )
         });
         let shown: HashSet<_> = results.iter().map(|attempt| &attempt.case).collect();
-        let folder = run.path().canonicalize().unwrap_or_else(|_| run.path().into());
         Ok(Self {
             record: run.record.clone(),
-            name: folder.file_name().unwrap_or_default().to_string_lossy().into(),
+            name: run.name(),
+            concealed: run.concealed(),
             graders: graders.collect(),
             cases: cases
                 .iter()
-                .filter(|case| shown.contains(&case.id))
-                .map(|case| (case.id.clone(), case.into()))
+                .enumerate()
+                .filter(|(_, case)| shown.contains(&case.id))
+                .map(|(position, case)| {
+                    (case.id.clone(), ReportedCase::new(case, cases.slices(position)))
+                })
                 .collect(),
             histogram,
             exchanges,
@@ -149,15 +155,15 @@ impl ReportedRun {
     }
 }
 
-impl From<&Case> for ReportedCase {
-    fn from(case: &Case) -> Self {
+impl ReportedCase {
+    fn new<'a>(case: &Case, tags: impl Iterator<Item = &'a String>) -> Self {
         Self {
             input: outline(&case.input),
             expected: case.expected.as_ref().map(outline),
             metadata: Some(&case.metadata)
                 .filter(|metadata| !metadata.is_empty_object())
                 .map(outline),
-            tags: case.tags.clone(),
+            tags: tags.cloned().collect(),
         }
     }
 }
@@ -177,7 +183,7 @@ fn choose(
     flipped: &HashSet<&str>,
     histogram: &mut [u64; BINS],
 ) -> Result<HashSet<usize>> {
-    let (ledger, mut ranked) = (run.ledger()?, Vec::new());
+    let (ledger, hidden, mut ranked) = (run.ledger()?, run.concealed(), Vec::new());
     for row in run.rows(RESULTS_FILE)? {
         let Some(row) = Some(row?).filter(|row| ledger.counts(row)) else { continue };
         let attempt: Attempt = row.parse()?;
@@ -185,6 +191,9 @@ fn choose(
             .score
             .iter()
             .for_each(|score| histogram[((score * BINS as f64) as usize).min(BINS - 1)] += 1);
+        if cases.find(&attempt.case).is_some_and(|case| case.standing.is_in(&hidden)) {
+            continue;
+        }
         let mut statuses =
             attempt.grades.values().map(|grade| grade.status).chain([attempt.status]);
         let is_decided = statuses.all(|status| matches!(status, Status::Pass | Status::Fail));

@@ -17,7 +17,7 @@ use crate::run::{ANSWERS_FILE, Ledger, Plan, RESULTS_FILE, Retry, blobs};
 use crate::target::{Asker, Chosen};
 use crate::{
     Attempt, Cases, Destination, Error, Event, Gradebox, JudgeOptions, LockPolicy, Origin, Result,
-    Run, Shard,
+    Run, Shard, Tracking,
 };
 
 /// How to run.
@@ -30,6 +30,8 @@ pub struct RunOptions {
     pub trials: Option<NonZeroU32>,
     /// Ask only this part of the cases.
     pub shard: Option<Shard>,
+    /// What the run is a measurement of.
+    pub tracking: Tracking,
     /// Where the run goes.
     pub destination: Destination,
     /// What to do about the suite's lock.
@@ -68,6 +70,7 @@ impl Gradebox {
         let target =
             Chosen::new(&suite, options.target.as_deref().or(name.as_deref()), self.options.jobs)?;
         let panel = &suite.panel;
+        let is_held = options.tracking.holdings(options.shard, &panel.cases)?;
         let judges = Judges::new(
             self,
             &panel.lock,
@@ -86,13 +89,13 @@ impl Gradebox {
         let mut plan =
             Plan::of_suite(&suite, Origin::Target { name: target.record.name.clone(), trials });
         (plan.target, plan.shard) = (Some(target.record.clone()), options.shard);
+        plan.tracking = options.tracking.clone();
         let writer = self.writer(&suite, plan, &options.destination, resumed)?;
         writer.complete(|| {
             suite.write_missing_lock()?;
             let grading =
                 Grading { panel, judges: &judges.recording_in(&writer)?, writer: &writer };
             let mut agenda = Agenda::read(writer.folder(), &panel.cases, trials)?;
-            let is_held = Shard::holdings(options.shard, &panel.cases);
             agenda.to_ask.retain(|wanted| is_held[wanted.position]);
             self.tell(Event::Planned((agenda.to_ask.len() + agenda.to_grade.len()) as u64));
             self.work_through(agenda, &ask, target.record.concurrency, &grading)?;

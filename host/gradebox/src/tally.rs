@@ -120,7 +120,7 @@ impl<'a> Tally<'a> {
         self.digests.push(digest);
         self.totals.add(attempt.status, attempt.score);
         add_trial(&mut self.by_case[position], attempt.status);
-        for tag in &self.cases[position].tags {
+        for tag in self.cases.slices(position) {
             self.tags.entry(tag).or_default().add(attempt.status, attempt.score);
         }
         self.failures += u64::from(attempt.failure.is_some());
@@ -162,9 +162,8 @@ impl<'a> Tally<'a> {
         for family in &families {
             let mut tagged = BTreeMap::<&String, Cluster>::new();
             for &position in family {
-                self.cases[position]
-                    .tags
-                    .iter()
+                self.cases
+                    .slices(position)
                     .for_each(|tag| join(tagged.entry(tag).or_default(), self.by_case[position]));
             }
             tagged.into_iter().for_each(|(tag, cluster)| {

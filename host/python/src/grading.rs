@@ -44,6 +44,11 @@ impl Suite {
             .collect()
     }
 
+    #[getter]
+    fn hidden(&self) -> Vec<String> {
+        Vec::from_iter(self.0.hidden())
+    }
+
     fn cases(&self) -> Vec<String> {
         self.0.cases().iter().map(Case::to_json).collect()
     }

@@ -183,3 +183,12 @@ def test_a_suites_own_python_is_not_what_compiles_its_plugins(write_suite, tmp_p
     program = [os.path.join(os.path.dirname(sys.executable), "gradebox"), "lock"]
     subprocess.run(program, cwd=folder, env={"GRADEBOX_HOME": str(tmp_path / "cold")}, check=True)
     assert not (folder / "ran").exists()
+
+
+def test_nothing_is_trained_on_a_hidden_split_unless_it_is_named(write_suite):
+    folder = write_suite(cases=2)
+    with (folder / "cases.jsonl").open("a") as cases:
+        cases.write('{"id": "kept", "input": "?", "expected": "1", "split": "hidden"}\n')
+    suite = Suite(folder)
+    assert [row["case"] for row in suite.dataset()] == ["c0", "c1"]
+    assert [row["case"] for row in suite.dataset(split="hidden")] == ["kept"]

@@ -136,3 +136,20 @@ def test_a_large_run_lists_every_error_and_draws_only_what_is_in_sight(report, m
     assert page.locator(".row").count() < 50
     page.get_by_label("status").select_option("error")
     expect(page.locator(".count")).to_have_text("24 of 20,000")
+
+
+def test_health_has_its_findings_and_charts_with_runs_or_without(report, write_suite, command):
+    wire = f'[tripwires.gap]\nowner = "me"\nresponse = {json.dumps(HOSTILE)}'
+    suite = write_suite(f'[graders.g]\nuse = "std/number@1"\n{wire}')
+    page = report(suite, said("0", "2", "4", "6"))
+    scores = {"optimized": 0.9, "anchor": 0.5}
+    signals = [{"channel": name, "exposure": 1, "score": scores[name], "n": 99} for name in scores]
+    (suite / "signals").write_text("".join(json.dumps(line) + "\n" for line in signals))
+    for runs, tabs in ([], 1), (["--runs", suite.parent / "a"], 3):
+        file = suite / f"{tabs}.html"
+        flags = ["--signals", suite / "signals", "--production", suite / "cases.jsonl", *runs]
+        command("health", suite, *flags, "--report", file, status=1)
+        page.goto(file.as_uri())
+        expect(page.locator("nav a")).to_have_count(tabs)
+        expect(page.locator(".signs")).to_contain_text("me: </script><img")
+        expect(page.locator(".chart")).to_have_count(2)

@@ -1,4 +1,4 @@
-use crate::clusters::Z;
+use crate::estimate::Z;
 
 /// How often two raters gave each pair of binary verdicts: `0[first passed][second passed]`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,9 +1,7 @@
 use std::collections::BTreeMap;
 
-use crate::search;
+use crate::{Estimate, search};
 
-/// The normal quantile for a two-sided 95% interval.
-pub(crate) const Z: f64 = 1.959_963_984_540_054;
 /// The weight of the worst case in a variance, in clusters. Chosen by simulated coverage.
 const DOUBT: f64 = 0.5;
 
@@ -42,14 +40,21 @@ impl Clusters {
     /// Wilson's 95% interval for the pass rate over all trials. The number of trials is replaced by
     /// the number of independent ones that would be as precise, so repeats do not narrow it unduly.
     pub fn interval(&self) -> Option<[f64; 2]> {
-        Some(wilson(self.rate()?, self.effective_trials(1.0)))
+        self.estimate().map(Estimate::interval)
+    }
+
+    /// The pass rate, with that number of trials.
+    pub fn estimate(&self) -> Option<Estimate> {
+        Some(Estimate { rate: self.rate()?, size: self.effective_trials(1.0) })
     }
 
     /// About how many times as many clusters, at the rate seen, would put [`Self::interval`] wholly
     /// on one side of `bar`. None if none would (the rate is at the bar).
     pub fn growth_to_tell(&self, bar: f64) -> Option<f64> {
         let rate = self.rate()?;
-        search::growth_to_tell(rate, bar, |growth| wilson(rate, self.effective_trials(growth)))
+        search::growth_to_tell(rate, bar, |growth| {
+            Estimate { rate, size: self.effective_trials(growth) }.interval()
+        })
     }
 
     fn rate(&self) -> Option<f64> {
@@ -113,17 +118,10 @@ impl Clusters {
     }
 }
 
-fn wilson(rate: f64, size: f64) -> [f64; 2] {
-    let pull = Z * Z / size;
-    let centre = (rate + pull / 2.0) / (1.0 + pull);
-    let half = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt() / (1.0 + pull);
-    // Rounding must not leave the rate outside, or an end just short of 0 or 1.
-    [(centre - half).clamp(0.0, rate), (centre + half).clamp(rate, 1.0)]
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::estimate::Z;
 
     /// From triples of trials, passes, and how many such clusters there are.
     fn clusters(kinds: &[(u32, u32, usize)]) -> Clusters {

@@ -6,14 +6,23 @@
 
 mod agreement;
 mod clusters;
+mod divergence;
+mod estimate;
+mod linking;
 mod mean;
+mod monitors;
 mod paired;
 mod power;
 mod search;
 mod sign_flip;
 mod spread;
+pub mod tripwires;
 
 pub use agreement::Confusion;
 pub use clusters::{Cluster, Clusters};
+pub use divergence::{Divergence, divergence};
+pub use estimate::{Estimate, Shift};
+pub use linking::{Family, difficulty};
 pub use mean::Mean;
+pub use monitors::{Alarm, Correlation, above_ceiling, fixed_above_fresh, inseparable, validity};
 pub use paired::{Difference, Pair, Paired, Test};

@@ -1,4 +1,4 @@
-use crate::clusters::Z;
+use crate::estimate::Z;
 use crate::paired::Test;
 use crate::search::least;
 use crate::spread::Spread;

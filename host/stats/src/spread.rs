@@ -1,4 +1,4 @@
-use crate::clusters::Z;
+use crate::estimate::Z;
 
 /// Values are summed as whole numbers of this many parts, so that order cannot matter. Shares of up
 /// to 16 trials and decimals of up to 7 places are exact, so equal changes stay equal.

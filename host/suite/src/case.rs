@@ -4,9 +4,10 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::manifest::Columns;
 use crate::rows::{Field, Fields};
-use crate::{Blobs, Digest, Error, Folder, Json, Patterns, Response, Result};
+use crate::upkeep::STANDING_KEYS;
+use crate::{Blobs, Digest, Error, Folder, Json, Patterns, Response, Result, Standing};
 
-pub(crate) const KEYS: [&str; 11] = [
+const OWN_KEYS: [&str; 11] = [
     "id",
     "input",
     "expected",
@@ -19,6 +20,10 @@ pub(crate) const KEYS: [&str; 11] = [
     "expectation",
     "parent",
 ];
+
+pub(crate) fn keys() -> impl Iterator<Item = &'static str> {
+    OWN_KEYS.into_iter().chain(STANDING_KEYS)
+}
 
 const MAX_ID: usize = 1024;
 
@@ -62,6 +67,9 @@ pub struct Case {
     /// The case that it is a variant of, which need not be in the suite.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<String>,
+    /// What else is known of it.
+    #[serde(flatten)]
+    pub standing: Standing,
 }
 
 /// Whether a case calls for a behaviour, or for holding back from it.
@@ -93,6 +101,7 @@ impl Case {
             config: BTreeMap::new(),
             expectation: None,
             parent: None,
+            standing: Standing::default(),
         }
     }
 
@@ -101,9 +110,12 @@ impl Case {
         serde_json::to_string(self).expect("every key is text")
     }
 
-    /// The digest of [`Self::to_json`].
+    /// The digest of [`Self::to_json`], without its standing.
     pub fn digest(&self) -> Digest {
-        Digest::of(self.to_json())
+        if self.standing.is_empty() {
+            return Digest::of(self.to_json());
+        }
+        Self { standing: Standing::default(), ..self.clone() }.digest()
     }
 
     /// Reads a record whose keys `columns` may rename. The files that it names are in `folder`.
@@ -134,6 +146,10 @@ impl Case {
         let config = fields.optional("config").map(|field| field.map(|config| config.object()));
         let expectation = fields.optional("expectation").map(|field| expectation(&field.text()?));
         let parent = fields.optional("parent").map(|field| field.text());
+        // A data set's own `source` or `date` may mean anything, so it stays metadata unless it is named.
+        let standing = Standing::read(&mut fields, |key| {
+            columns.is_none_or(|columns| columns.contains_key(key))
+        })?;
         let metadata = fields.optional("metadata").map(|field| field.object()).transpose()?;
         let metadata = gathered.remove("metadata").or(metadata);
         let others = Json::object(&fields.into_json()?);
@@ -149,15 +165,18 @@ impl Case {
             config: config.transpose()?.unwrap_or_default(),
             expectation: expectation.transpose()?,
             parent: parent.transpose()?,
+            standing,
         })
     }
 }
 
 /// `help` is for a key that is no slip.
 pub(crate) fn refuse_unknown_keys(fields: &Fields<'_>, help: &str) -> Result<()> {
-    let Some(key) = fields.keys().find(|key| !KEYS.contains(key)) else { return Ok(()) };
-    let error = Error::unknown("key", key, KEYS);
-    Err(if crate::nearest(key, KEYS).is_some() { error } else { error.help(help) })
+    let Some(key) = fields.keys().find(|key| keys().all(|known| known != *key)) else {
+        return Ok(());
+    };
+    let error = Error::unknown("key", key, keys());
+    Err(if crate::nearest(key, keys()).is_some() { error } else { error.help(help) })
 }
 
 /// Gives single columns their new names, and returns the objects gathered from several.

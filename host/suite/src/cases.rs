@@ -13,6 +13,8 @@ pub struct Cases {
     /// Each file, and the position of its first case.
     files: Vec<(PathBuf, usize)>,
     lines: Vec<usize>,
+    /// The standing of each case, as tags.
+    standings: Vec<Box<[String]>>,
 }
 
 impl Cases {
@@ -32,6 +34,11 @@ impl Cases {
             self.files.push((place.file, self.list.len()));
         }
         self.lines.push(place.line.unwrap_or(1));
+        let facts = case.standing.facts().into_iter().filter(|(key, _)| key != "date");
+        let tags = facts
+            .map(|(key, value)| format!("{key}:{value}"))
+            .filter(|tag| !case.tags.contains(tag));
+        self.standings.push(tags.collect());
         self.list.push(case);
         Ok(())
     }
@@ -39,6 +46,11 @@ impl Cases {
     /// Where in the list the case `id` is.
     pub fn position(&self, id: &str) -> Option<usize> {
         self.positions.get(id).copied()
+    }
+
+    /// The tags of the case at `position`, and its standing as more of them, such as `role:regression`.
+    pub fn slices(&self, position: usize) -> impl Iterator<Item = &String> {
+        self.list[position].tags.iter().chain(&self.standings[position])
     }
 
     /// The case `id`.

@@ -74,6 +74,30 @@ impl Folder {
         read_text(decoded(&self.read(path)?[..]), &self.join(path))
     }
 
+    /// Reads JSON that has a `format`. The outer error is a file that this gradebox cannot judge, and
+    /// the inner a damaged one.
+    pub fn read_versioned<T: serde::de::DeserializeOwned>(
+        &self,
+        path: &str,
+        newest: u32,
+    ) -> Result<Result<T>> {
+        #[derive(serde::Deserialize)]
+        struct AnyFormat {
+            format: u32,
+        }
+        let (file, text) = (self.join(path), self.read_text(path)?);
+        match serde_json::from_str(&text) {
+            Ok(AnyFormat { format }) if format > newest => Err(Error::new(format!(
+                "this file has format {format}, and this gradebox reads format {newest}"
+            ))
+            .at(Place::file(file))
+            .help("upgrade gradebox")),
+            _ => Ok(serde_json::from_str(&text).map_err(|cause| {
+                Error::new(cause.to_string()).at(Place::line(file, cause.line()))
+            })),
+        }
+    }
+
     /// The names in a folder inside this one, sorted. There are none if it cannot be read.
     pub fn names_in(&self, folder: &str) -> Vec<String> {
         let entries = self.dir.read_dir(folder).into_iter().flatten().flatten();
@@ -105,6 +129,7 @@ impl Folder {
     /// Opens a file to read and to add to, and makes it if there is none.
     pub fn open_to_append(&self, path: &str) -> Result<File> {
         let mut options = OpenOptions::new();
+        self.confine(path)?.parent().map(|parent| self.dir.create_dir_all(parent));
         let file = self.dir.open_with(
             self.confine(path)?,
             options.read(true).append(true).create(true).nonblock(true),

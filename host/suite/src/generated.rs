@@ -59,6 +59,13 @@ pub struct Order {
     pub config: Json,
 }
 
+impl Generator {
+    /// Whether it is given other cases to vary.
+    pub fn makes_variants(&self) -> bool {
+        self.parents.is_some()
+    }
+}
+
 impl Recipe {
     /// Those under which the plugin runs.
     pub fn rules(&self) -> Rules {
@@ -154,7 +161,7 @@ impl Suite {
         refuse_ungranted_paths(&fields, &generator.recipe.files)?;
         refuse_unknown_keys(&fields, "move it into `metadata`")?;
         let case = Case::read(fields, None, &self.folder, &mut self.blobs)?;
-        self.manifest.check_graders_of(&case)?;
+        let case = self.manifest.admit(case, Some(generator.table))?;
         Ok(match self.parent(generator, index) {
             Some((parent, _)) => inherit(case, parent),
             None => case,
@@ -210,6 +217,7 @@ fn inherit(variant: Case, parent: &Case) -> Case {
         setup: variant.setup.or(parent.setup),
         config: parent.config.into_iter().chain(variant.config).collect(),
         expectation: variant.expectation.or(parent.expectation),
+        standing: variant.standing.or(&parent.standing),
         parent: Some(parent.id),
         ..variant
     }

@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 
@@ -9,39 +9,43 @@ use crate::{Cases, Error, Result, Row, Rows};
 pub struct Labels(BTreeMap<(String, u32), bool>);
 
 impl Labels {
-    /// Reads a file that the user named. A record whose `key` is null has no label.
-    pub fn read_ambient(path: &Path, key: &str, cases: &Cases) -> Result<Self> {
+    /// Reads a file that the user named. A record whose `key` is null has no label, nor has one for
+    /// a case that is `retired`.
+    pub fn read_ambient(
+        path: &Path,
+        key: &str,
+        cases: &Cases,
+        retired: &BTreeSet<String>,
+    ) -> Result<Self> {
         let (file, mut labels) =
             (File::open(path).map_err(|cause| Error::io("read", path, &cause))?, Self::default());
         for row in Rows::new(file, path)? {
             let row = row?;
-            labels.add(&row, key, cases).map_err(|error| error.at(row.place()))?;
+            labels.add(&row, key, cases, retired).map_err(|error| error.at(row.place()))?;
         }
         Ok(labels)
     }
 
-    fn add(&mut self, row: &Row, key: &str, cases: &Cases) -> Result<()> {
+    fn add(
+        &mut self,
+        row: &Row,
+        key: &str,
+        cases: &Cases,
+        retired: &BTreeSet<String>,
+    ) -> Result<()> {
         let mut fields = row.fields()?;
         let case = fields.required("case")?.text()?;
         let trial = fields.optional("trial").map_or(Ok(0), |trial| trial.count())?;
         let label = fields
             .required(key)
             .map_err(|error| error.help("`--label-key` names the key that holds the verdict"))?;
-        if cases.find(&case).is_none() {
+        if cases.find(&case).is_none() && !retired.contains(&case) {
             return Err(Error::unknown("case", &case, cases.iter().map(|case| &*case.id)));
         }
-        if label.is_null() || label.is_empty_cell() {
+        if label.is_null() || label.is_empty_cell() || retired.contains(&case) {
             return Ok(());
         }
-        let passes = match &*label.text()?.to_lowercase() {
-            "true" | "pass" | "1" | "1.0" => true,
-            "false" | "fail" | "0" | "0.0" => false,
-            other => {
-                return Err(Error::new(format!(
-                    "`{key}` must be true or false, not `{other:.40}`"
-                )));
-            }
-        };
+        let passes = label.verdict()?;
         match self.0.insert((case.clone(), trial), passes) {
             Some(_) => Err(Error::new(format!("duplicate label for case `{case}`, trial {trial}"))),
             None => Ok(()),

@@ -28,6 +28,7 @@ mod source;
 mod store;
 mod suite;
 mod target;
+mod upkeep;
 
 pub use case::{Case, Expectation};
 pub use cases::Cases;
@@ -55,3 +56,8 @@ pub use source::{Found, Held, Source, short_name};
 pub use store::{Store, VENDOR_FOLDER};
 pub use suite::{CALIBRATIONS_FOLDER, Moving, RUNS_FOLDER, Suite};
 pub use target::{CommandTarget, ModelTarget, Target};
+pub use upkeep::{
+    Action, Candidate, Channel, Decision, Definition, Evidence, Example, Opening, Outcome,
+    Provenance, Role, Signal, Split, Standing, Thresholds, Trace, Tripwire, UPKEEP_FOLDER, Upkeep,
+    Wire,
+};

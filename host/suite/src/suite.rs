@@ -1,4 +1,4 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
@@ -6,7 +6,7 @@ use crate::folder::too_large;
 use crate::manifest::{CaseFile, CaseSet};
 use crate::snapshot::Room;
 use crate::{Blobs, Case, Cases, Code, Error, Folder, Lock, Manifest, Patterns, Pin, Pins, Place};
-use crate::{Found, Grader, Supplier, VENDOR_FOLDER};
+use crate::{Found, Grader, Supplier, UPKEEP_FOLDER, VENDOR_FOLDER};
 use crate::{Generator, LOCK_FILE, MANIFEST_FILE, Result, Rows, Rules};
 
 /// Where a suite's runs go by default.
@@ -16,8 +16,8 @@ pub const RUNS_FOLDER: &str = "runs";
 pub const CALIBRATIONS_FOLDER: &str = "calibrations";
 
 /// No grant reaches these: they change as the suite is used, so no lock of them could stay current.
-const NEVER_GRANTED: [&str; 5] =
-    [RUNS_FOLDER, VENDOR_FOLDER, CALIBRATIONS_FOLDER, LOCK_FILE, ".git"];
+const NEVER_GRANTED: [&str; 6] =
+    [RUNS_FOLDER, UPKEEP_FOLDER, VENDOR_FOLDER, CALIBRATIONS_FOLDER, LOCK_FILE, ".git"];
 
 /// A suite's folder as it is now, read once. What is graded is what was hashed.
 #[derive(Debug)]
@@ -30,6 +30,8 @@ pub struct Suite {
     pub lock: Option<Lock>,
     /// Those of its files, and then those that its generators have made so far.
     pub cases: Cases,
+    /// The ids of the cases that it no longer has, by a decision.
+    pub retired: BTreeSet<String>,
     /// Each grader's plugin.
     pub plugins: BTreeMap<String, Found>,
     /// Each generator with its plugin, in the order in which they are to run.
@@ -84,6 +86,7 @@ impl Suite {
             generators: Vec::new(),
             tables: Vec::new(),
             cases: Cases::default(),
+            retired: BTreeSet::new(),
             files: Pins::new(),
             blobs: Blobs::new(),
             folder,
@@ -126,7 +129,7 @@ impl Suite {
             let row = row?;
             let case =
                 Case::read(row.fields()?, file.columns.as_ref(), &self.folder, &mut self.blobs)
-                    .and_then(|case| self.manifest.check_graders_of(&case).map(|()| case));
+                    .and_then(|case| self.manifest.admit(case, Some(table)));
             self.cases.push(case.map_err(|error| error.at(row.place()))?, row.place())?;
         }
         if self.cases.len() == before {

@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use gradebox::{Destination, Digest, JudgeOptions, LockPolicy, Shard, Trust};
+use gradebox::{Channel, Destination, Digest, JudgeOptions, LockPolicy, Shard, Tracking, Trust};
 
 #[derive(clap::Args)]
 pub(crate) struct Grade {
@@ -50,6 +50,15 @@ pub(crate) struct Making {
     /// Do only this part of the cases, for `merge` to join. I counts from 0 or from 1
     #[arg(long, value_name = "I/N")]
     pub(crate) shard: Option<Shard>,
+    /// Do only the cases of this split
+    #[arg(long, value_name = "NAME", conflicts_with = "shard")]
+    split: Option<String>,
+    /// Make the run a point for tripwires: optimized, anchor or production
+    #[arg(long, value_name = "NAME", requires = "exposure", value_parser = channel)]
+    channel: Option<Channel>,
+    /// At this count of the optimiser's steps or queries
+    #[arg(long, value_name = "N", requires = "channel", value_parser = amount)]
+    exposure: Option<f64>,
     /// Also print the verdicts that differ from this run's
     #[arg(long, value_name = "RUN")]
     pub(crate) against: Option<PathBuf>,
@@ -102,6 +111,13 @@ impl Making {
         Ok(destination)
     }
 
+    pub(crate) fn tracking(&self) -> Tracking {
+        let mut tracking = Tracking::default();
+        (tracking.channel, tracking.exposure, tracking.split) =
+            (self.channel, self.exposure, self.split.clone());
+        tracking
+    }
+
     pub(crate) fn lock(&self) -> LockPolicy {
         match (self.draft, self.locked) {
             (true, _) => LockPolicy::Draft,
@@ -140,6 +156,10 @@ fn trusted(text: &str) -> Result<Trust, &'static str> {
     }
 }
 
+fn channel(text: &str) -> Result<Channel, &'static str> {
+    text.parse().map_err(|_| "give optimized, anchor or production")
+}
+
 fn trials(text: &str) -> Result<NonZeroU32, &'static str> {
     text.parse()
         .ok()
@@ -148,5 +168,8 @@ fn trials(text: &str) -> Result<NonZeroU32, &'static str> {
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
-    text.parse().ok().filter(|amount: &f64| *amount >= 0.0).ok_or("give a number from 0")
+    text.parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount >= 0.0)
+        .ok_or("give a number from 0")
 }

@@ -2,6 +2,7 @@
 
 mod making;
 mod plugin;
+mod upkeep;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -12,6 +13,7 @@ use gradebox::{Compiler, Digest, Status};
 
 pub(crate) use self::making::{Asking, Grade, Making, Run};
 pub(crate) use self::plugin::{PluginCommand, Try};
+pub(crate) use self::upkeep::{CandidateCommand, Decide, Diff, Health, Hidden};
 
 const EXIT_STATUS: &str = "\
 Exit status:
@@ -87,6 +89,8 @@ pub(crate) enum Command {
         /// Print only what a target is given: id, input, setup and files
         #[arg(long)]
         no_answers: bool,
+        #[command(flatten)]
+        hidden: Hidden,
     },
     /// Grade saved outputs
     Grade(Grade),
@@ -117,11 +121,30 @@ pub(crate) enum Command {
         /// Where to write it
         #[arg(long, short, value_name = "FILE", default_value = "report.html")]
         out: PathBuf,
+        #[command(flatten)]
+        hidden: Hidden,
     },
     /// Write a run's results as a table
     Export(Export),
     /// Test a suite's graders
     Check(Check),
+    /// Tell whether a suite's score still means what it meant
+    Health(Health),
+    /// Propose cases from failures, and decide on them
+    #[command(subcommand)]
+    Candidate(CandidateCommand),
+    /// Put cases on regression duty, as a new revision
+    Graduate(Decide),
+    /// Take cases out of a suite, as a new revision
+    Retire(Decide),
+    /// List a suite's revisions, and the decisions behind them
+    History {
+        /// The suite's folder, or its suite.toml
+        #[arg(default_value = ".")]
+        suite: PathBuf,
+    },
+    /// Show what changed between two revisions, and which evidence that reopens
+    Diff(Diff),
     /// List or prune the plugins and wheels that have been fetched
     #[command(subcommand)]
     Store(StoreCommand),
@@ -212,6 +235,8 @@ pub(crate) struct Show {
     /// Also the attempts that were retried, and so do not count
     #[arg(long)]
     pub(crate) all_attempts: bool,
+    #[command(flatten)]
+    pub(crate) hidden: Hidden,
 }
 
 #[derive(clap::Args)]
@@ -224,6 +249,8 @@ pub(crate) struct Export {
     /// Where to write it [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) hidden: Hidden,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -271,6 +298,8 @@ pub(crate) struct Compare {
     /// The suite that says where B's judges are, if they must be asked anything new
     #[arg(long, requires = "regrade")]
     pub(crate) suite: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) hidden: Hidden,
     #[command(flatten)]
     pub(crate) asking: Asking,
 }

@@ -1,8 +1,8 @@
 use std::io::{self, Write};
 
 use gradebox::{
-    Cause, CompareOptions, Comparison, Effect, FlippedCase, Reading, Regrade, Split,
-    describe_changes,
+    Cause, CompareOptions, Comparison, Effect, FlippedCase, Group, Linking, Reading, Regrade,
+    Split, describe_changes,
 };
 
 use super::{Exit, Outcome, print_json, start_trusting};
@@ -18,7 +18,8 @@ pub(crate) fn compare(args: Compare, shared: &Shared, out: &mut impl Write) -> O
     let mut regrade = Regrade::default();
     (regrade.out, regrade.suite, regrade.judges) = (args.out, args.suite, args.asking.judges());
     let mut options = CompareOptions::default();
-    options.regrade = args.regrade.then_some(regrade);
+    (options.regrade, options.open_hidden) =
+        (args.regrade.then_some(regrade), args.hidden.open_hidden);
     let comparison =
         start_trusting(shared, args.asking.trust())?.compare(&args.a, &args.b, &options)?;
     if shared.json {
@@ -83,6 +84,7 @@ fn print(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
         )?;
     }
     print_cause(comparison, out)?;
+    comparison.linking.iter().try_for_each(|linking| print_linking(linking, out))?;
     print_tags(comparison, out)?;
     match &comparison.split {
         Some(split) => print_flips(&split.flipped, " under the same graders", out),
@@ -99,6 +101,7 @@ fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> 
         (false, true, false) => "Only the graders differ. The outputs are the same, so this says nothing of the system.".into(),
         (false, false, true) => "Only the cases differ. The paired outputs are the same, so this says nothing of the system.".into(),
         (false, true, true) => "The graders and the cases differ. The paired outputs are the same, so this says nothing of the system.".into(),
+        (true, false, _) if only_adds_or_removes(comparison) => "The outputs differ, and cases were added or removed, so the two totals cannot be compared.".into(),
         (true, graders, _) => {
             let others = if graders { "graders" } else { "cases" };
             paint(DOUBTFUL, format!("Both the outputs and the {others} differ, so this difference is not the system's alone."))
@@ -110,7 +113,10 @@ fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> 
         .try_for_each(|line| writeln!(out, "  {}", plain(line)))?;
     match &comparison.split {
         Some(split) => print_split(split, out),
-        None if has(Cause::Outputs) && comparison.cause == Cause::Several => {
+        None if has(Cause::Outputs)
+            && comparison.cause == Cause::Several
+            && !only_adds_or_removes(comparison) =>
+        {
             let [a, b] = [&comparison.a, &comparison.b].map(|side| shell_word(side.run.as_ref()));
             writeln!(
                 out,
@@ -119,6 +125,46 @@ fn print_cause(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> 
         }
         None => Ok(()),
     }
+}
+
+fn only_adds_or_removes(comparison: &Comparison) -> bool {
+    comparison.grader_changes.is_empty()
+        && comparison.linking.as_ref().is_some_and(|linking| linking.changed.cases == 0)
+}
+
+fn print_linking(linking: &Linking, out: &mut impl Write) -> io::Result<()> {
+    let groups = [
+        ("unchanged", &linking.unchanged),
+        ("changed", &linking.changed),
+        ("added", &linking.added),
+        ("removed", &linking.removed),
+    ];
+    let row = |(name, group): (&str, &Group)| {
+        vec![name.into(), group.cases.to_string(), percent(group.before), percent(group.after)]
+    };
+    let rows = groups.into_iter().filter(|(_, group)| group.cases > 0).map(row);
+    writeln!(out, "\n{}\n", table::render(&["", "cases", "A", "B"], rows, |column| column > 0))?;
+    if let Some((trend, found)) = linking.trend.as_ref().zip(linking.reading) {
+        labelled(
+            "trend",
+            &format!("on the unchanged cases, {}. {}", described(trend), reading(found)),
+            out,
+        )?;
+    }
+    if let Some((harder, interval)) = linking.difficulty.zip(linking.difficulty_interval) {
+        let interval = interval.map(points).join(" to ");
+        labelled(
+            "harder by",
+            &format!(
+                "{} points (95% interval {interval}), from the change of cases alone",
+                points(harder)
+            ),
+            out,
+        )?;
+    }
+    linking.refused.iter().try_for_each(|why| {
+        writeln!(out, "{}", paint(DOUBTFUL, format!("No trend is given, since {why}.")))
+    })
 }
 
 fn print_split(split: &Split, out: &mut impl Write) -> io::Result<()> {

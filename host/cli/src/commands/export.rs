@@ -1,6 +1,6 @@
 use std::io::{self, BufWriter, IsTerminal, Write};
 
-use gradebox::{Flat, Run};
+use gradebox::Flat;
 use serde_json::json;
 
 use super::{Exit, Failure, Outcome, print_json, write_file};
@@ -8,7 +8,7 @@ use crate::args::{Export, Shared, TableFormat};
 use crate::{spreadsheet, terminal};
 
 pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
-    let run = Run::open(&args.run)?;
+    let run = super::open_runs(&[&args.run], &args.hidden)?.remove(0);
     let table = run.flat()?;
     let is_lines = match args.out.as_ref().and_then(|file| file.extension()) {
         Some(extension)

@@ -23,7 +23,8 @@ pub(crate) fn grade(args: args::Grade, shared: &Shared, out: &mut impl Write) ->
     let (mut options, making) = (GradeOptions::default(), &args.making);
     (options.destination, options.lock, options.judges) =
         (making.destination()?, making.lock(), making.asking.judges());
-    (options.partial, options.shard) = (args.partial, making.shard);
+    (options.partial, options.shard, options.tracking) =
+        (args.partial, making.shard, making.tracking());
     make(making, shared, out, |gradebox| gradebox.grade(&args.suite, &args.outputs, &options))
 }
 
@@ -32,6 +33,7 @@ pub(crate) fn run(args: args::Run, shared: &Shared, out: &mut impl Write) -> Out
     (options.destination, options.lock, options.judges) =
         (making.destination()?, making.lock(), making.asking.judges());
     (options.target, options.trials, options.shard) = (args.target, args.trials, making.shard);
+    options.tracking = making.tracking();
     make(making, shared, out, |gradebox| gradebox.run(&args.suite, &options))
 }
 

@@ -1,44 +1,51 @@
 //! One module for each command.
 
 mod author;
+mod candidate;
 mod check;
 mod compare;
 mod editor;
 mod export;
 mod gate;
 mod grade;
+mod health;
 mod import;
 mod plugin;
 mod report;
+mod revisions;
 mod show;
 mod store;
 mod suite;
 mod update;
 mod verify;
 
+use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use gradebox::{Allocation, Gradebox, Options, Trust};
+use gradebox::{Allocation, Gradebox, Options, Run, Trust};
 use serde::Serialize;
 
 pub(crate) use self::author::{build, new, try_plugin};
+pub(crate) use self::candidate::candidate;
 pub(crate) use self::check::check;
 pub(crate) use self::compare::compare;
 pub(crate) use self::editor::{completions, schema};
 pub(crate) use self::export::export;
 pub(crate) use self::gate::gate;
 pub(crate) use self::grade::{grade, merge, run};
+pub(crate) use self::health::health;
 pub(crate) use self::import::import;
 pub(crate) use self::plugin::{inspect, list, pull, push};
 pub(crate) use self::report::report;
+pub(crate) use self::revisions::{diff, graduate, history, retire};
 pub(crate) use self::show::show;
 pub(crate) use self::store::store;
 pub(crate) use self::suite::{cases, init, lock};
 pub(crate) use self::update::update;
 pub(crate) use self::verify::verify;
-use crate::args::Shared;
+use crate::args::{Hidden, Shared};
 use crate::{progress, terminal};
 
 #[derive(Clone, Copy)]
@@ -85,6 +92,22 @@ fn start_trusting(shared: &Shared, trust: Trust) -> gradebox::Result<Gradebox> {
     Ok(progress::attend(Gradebox::new(options)?))
 }
 
+/// For reading their results one by one. It warns of the splits that stay hidden.
+fn open_runs(paths: &[impl AsRef<Path>], hidden: &Hidden) -> gradebox::Result<Vec<Run>> {
+    let mut runs =
+        paths.iter().map(|path| Run::open(path.as_ref())).collect::<gradebox::Result<Vec<_>>>()?;
+    if hidden.open_hidden {
+        Run::reveal(&mut runs)?;
+    }
+    for split in runs.iter().flat_map(Run::concealed).collect::<BTreeSet<_>>() {
+        let warning = gradebox::Error::new(format!(
+            "the split `{split}` is hidden, so it is only in the totals"
+        ));
+        terminal::warning(&warning.help("`--open-hidden` gives its results, on the record"));
+    }
+    Ok(runs)
+}
+
 fn print_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "{}", terminal::json(value)?)
 }
@@ -95,7 +118,7 @@ fn write_file(
     fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let failed = |cause: io::Error| Failure::from(gradebox::Error::io("write", path, &cause));
-    if gradebox::Run::owns(path) {
+    if Run::owns(path) {
         let error = gradebox::Error::new(format!("`{}` is part of a run", path.display()));
         return Err(error.help("a run is never overwritten: choose another name").into());
     }

@@ -5,17 +5,18 @@ use gradebox::Report;
 use serde_json::json;
 
 use super::{Exit, Outcome, print_json, write_file};
-use crate::args::Shared;
+use crate::args::{Hidden, Shared};
 use crate::page;
 use crate::terminal::{counted, shell_word};
 
 pub(crate) fn report(
     runs: &[PathBuf],
     file: &Path,
+    hidden: &Hidden,
     shared: &Shared,
     out: &mut impl Write,
 ) -> Outcome {
-    let report = Report::of(runs)?;
+    let report = Report::of(&super::open_runs(runs, hidden)?)?;
     write_file(file, |file| Ok(page::write(&report, file)?))?;
     let listed: usize = report.runs.iter().map(|run| run.results.len()).sum();
     let results: u64 = report.runs.iter().map(|run| run.record.summary.totals.trials).sum();

@@ -21,7 +21,7 @@ struct Shown<'a> {
 }
 
 pub(crate) fn show(args: Show, shared: &Shared, out: &mut impl Write) -> Outcome {
-    let run = Run::open(&args.run)?;
+    let run = super::open_runs(&[&args.run], &args.hidden)?.remove(0);
     run.check_files().unwrap_or_else(|edited| {
         terminal::warning(&edited.help("`gradebox verify` says what differs"))
     });

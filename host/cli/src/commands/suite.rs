@@ -1,11 +1,11 @@
 use std::io::Write;
 use std::path::Path;
 
-use gradebox::{Case, Json, LockOptions};
+use gradebox::{Case, Json, LockOptions, Locked};
 use serde_json::json;
 
 use super::{Exit, Outcome, print_json, start};
-use crate::args::Shared;
+use crate::args::{Hidden, Shared};
 use crate::terminal::{BOLD, DIM, counted, paint, plain, shell_word};
 
 pub(crate) fn init(dir: &Path, shared: &Shared, out: &mut impl Write) -> Outcome {
@@ -27,10 +27,17 @@ pub(crate) fn init(dir: &Path, shared: &Shared, out: &mut impl Write) -> Outcome
 pub(crate) fn cases(
     suite: &Path,
     no_answers: bool,
+    hidden: &Hidden,
     shared: &Shared,
     out: &mut impl Write,
 ) -> Outcome {
-    let cases = start(shared)?.cases(suite)?;
+    let gradebox = start(shared)?;
+    let cases = if no_answers {
+        gradebox.cases(suite)?.to_vec()
+    } else {
+        gradebox.cases_to_read(suite, hidden.open_hidden)?
+    };
+    drop(gradebox);
     for case in cases.iter() {
         if no_answers { print_json(&question(case)?, out)? } else { print_json(case, out)? }
     }
@@ -47,6 +54,10 @@ pub(crate) fn lock(suite: &Path, vendor: bool, shared: &Shared, out: &mut impl W
     let mut options = LockOptions::default();
     options.vendor = vendor;
     let locked = start(shared)?.lock(suite, &options)?;
+    print_locked(&locked, shared, out)
+}
+
+pub(super) fn print_locked(locked: &Locked, shared: &Shared, out: &mut impl Write) -> Outcome {
     let lock = &locked.lock;
     if shared.json {
         let plugins: serde_json::Map<_, _> = lock

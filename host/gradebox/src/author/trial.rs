@@ -192,6 +192,9 @@ fn of_run(
     let case = cases
         .find(id)
         .ok_or_else(|| Error::unknown("case", id, cases.iter().map(|case| &*case.id)))?;
+    if case.standing.is_in(&run.concealed()) {
+        return Err(crate::upkeep::concealed(case).help("try another case"));
+    }
     let is_it = |attempt: &Result<Attempt>| {
         !attempt.as_ref().is_ok_and(|attempt| attempt.case != id || attempt.trial != trial)
     };

@@ -94,7 +94,7 @@ impl Calibration {
     }
 }
 
-pub(super) fn fingerprint(lock: &Lock, name: &str) -> Option<Digest> {
+pub(crate) fn fingerprint(lock: &Lock, name: &str) -> Option<Digest> {
     let grader = lock.graders.get(name)?;
     let judge = grader.rules.grant.judge.as_ref().map(|judge| &judge.model);
     let rest =
@@ -137,9 +137,12 @@ impl Gradebox {
             return Err(Error::new("no grader is required")
                 .help("name the one that the labels are for with `--grader`"));
         }
-        let labels = Labels::read_ambient(&labelled.labels, &labelled.key, &panel.cases)?;
+        let labels =
+            Labels::read_ambient(&labelled.labels, &labelled.key, &panel.cases, &panel.retired)?;
         let work = |row: Row| {
-            let Some(mut answer) = source.read(&row)?.filter(|answer| answer.response.is_ok())
+            let Some(mut answer) = source
+                .read(&row)?
+                .filter(|answer| answer.response.is_ok() && !panel.retired.contains(&answer.case))
             else {
                 return Ok(None);
             };

@@ -11,6 +11,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+pub(crate) use self::calibration::fingerprint;
 pub use self::calibration::{Calibration, Disagreement, Labelled, Rate};
 pub use self::report::{Example, Finding, ProbeCount};
 pub(crate) use self::store::agreements;

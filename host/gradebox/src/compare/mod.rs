@@ -1,6 +1,7 @@
 //! Two runs, paired by case, and what the difference between them is due to.
 
 mod effect;
+mod linking;
 mod reading;
 mod split;
 mod table;
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 pub use self::effect::Effect;
 pub(crate) use self::effect::Pairs;
+pub use self::linking::{Group, Linking};
 pub use self::reading::Reading;
 pub use self::split::{Regrade, Split};
 pub(crate) use self::table::{Line, Table};
@@ -27,6 +29,8 @@ const MOST_REASONS: usize = 1000;
 pub struct CompareOptions {
     /// Split the difference into the graders' share and the system's.
     pub regrade: Option<Regrade>,
+    /// List the flipped cases of hidden splits too. This is recorded.
+    pub open_hidden: bool,
 }
 
 /// What differs between two runs.
@@ -68,9 +72,11 @@ pub struct Comparison {
     pub grader_changes: Vec<Change>,
     /// The difference in its two shares, if it was asked for.
     pub split: Option<Split>,
+    /// The unchanged cases apart from the rest, if the cases differ.
+    pub linking: Option<Linking>,
     /// The pass rate, over the cases that have each tag in the second run.
     pub tags: BTreeMap<String, Effect>,
-    /// The cases whose share of passes differs, losses first.
+    /// The cases whose share of passes differs, losses first. Those of a hidden split are left out.
     pub flipped: Vec<FlippedCase>,
 }
 
@@ -107,7 +113,11 @@ pub struct FlippedCase {
 impl Gradebox {
     /// Compares the run at `b` with that at `a`.
     pub fn compare(&self, a: &Path, b: &Path, options: &CompareOptions) -> Result<Comparison> {
-        let runs = [&Run::open(a)?, &Run::open(b)?];
+        let mut runs = [Run::open(a)?, Run::open(b)?];
+        if options.open_hidden {
+            Run::reveal(&mut runs)?;
+        }
+        let runs = runs.each_ref();
         let tables = Table::read_both(runs)?;
         let [a, b] = &tables;
         let mut comparison = Comparison::new(runs, [a, b])?;
@@ -182,6 +192,9 @@ impl Comparison {
             },
             reading: Reading::of(&families, |position| lines[position]),
             split: None,
+            linking: differs.contains(&Cause::Cases).then(|| {
+                Linking::new([a, b], runs[1].record.min_linking, grader_changes.is_empty())
+            }),
             tags: by_tag(b, &families, rate),
             flipped: flipped(runs, b, rate)?,
             pass_rate,
@@ -200,9 +213,9 @@ fn by_tag(
     for family in families {
         let mut tagged = BTreeMap::<&str, Vec<Pair>>::new();
         for &position in family {
-            table.cases[position]
-                .tags
-                .iter()
+            table
+                .cases
+                .slices(position)
                 .for_each(|tag| tagged.entry(tag).or_default().extend(pair(position)));
         }
         tagged.into_iter().for_each(|(tag, pairs)| tags.entry(tag).or_default().add(&pairs));
@@ -215,7 +228,9 @@ fn flipped(
     table: &Table,
     pair: impl Fn(usize) -> Option<Pair>,
 ) -> Result<Vec<FlippedCase>> {
-    let flips = table.cases.iter().enumerate().filter_map(|(position, case)| {
+    let hidden = runs.iter().flat_map(|run| run.concealed()).collect();
+    let shown = table.cases.iter().enumerate().filter(|(_, case)| !case.standing.is_in(&hidden));
+    let flips = shown.filter_map(|(position, case)| {
         let Pair { before, after } = pair(position).filter(|pair| pair.before != pair.after)?;
         Some(FlippedCase { case: case.id.clone(), before, after, reason: None })
     });

@@ -64,6 +64,7 @@ impl Gradebox {
 
         let mut plan = Plan::new(&b.lock, source.origin());
         (plan.draft, plan.target) = (runs[1].record.draft, runs[0].record.target.clone());
+        plan.hidden = runs[1].concealed();
         self.with_regraded(
             &panel,
             judges,

@@ -19,7 +19,7 @@ pub(crate) struct Line {
     pub(crate) errors: u32,
     pub(super) score: Mean,
     /// A sum of hashes, so that the order of the trials cannot matter.
-    pub(super) outputs: u64,
+    pub(crate) outputs: u64,
 }
 
 impl Table {
@@ -50,6 +50,12 @@ impl Table {
         let asks_the_same =
             (&own.input, &own.setup, &own.files) == (&case.input, &case.setup, &case.files);
         Some(self.rows[position]).filter(|line| asks_the_same && line.trials > 0)
+    }
+
+    /// The line of the case `id`, if it is just as `other` pins it and has any trials.
+    pub(crate) fn unchanged_line(&self, id: &str, other: &Lock) -> Option<Line> {
+        let line = self.rows[self.cases.position(id)?];
+        (line.trials > 0 && self.lock.cases.get(id) == other.cases.get(id)).then_some(line)
     }
 
     pub(super) fn graded_cases(&self) -> usize {

@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -39,6 +40,11 @@ impl Scorer {
     /// Its cases, generated ones included.
     pub fn cases(&self) -> &Cases {
         &self.suite.panel.cases
+    }
+
+    /// The names of its hidden splits, which nothing should be trained on.
+    pub fn hidden(&self) -> BTreeSet<String> {
+        self.suite.manifest.upkeep.hidden_among(self.cases())
     }
 
     /// Grades one output, on this thread.

@@ -6,7 +6,7 @@ mod rules;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gradebox_suite::{Folder, Gate, MANIFEST_FILE, Manifest, RUNS_FOLDER, Suite};
+use gradebox_suite::{Folder, Gate, MANIFEST_FILE, Manifest, Suite};
 use serde::Serialize;
 
 use crate::check::agreements;
@@ -86,7 +86,7 @@ pub fn gate(path: &Path, options: &GateOptions) -> Result<Gated> {
             .help("`gradebox verify` says what differs"));
     }
     let suite =
-        options.suite.as_deref().map(Suite::find).transpose()?.or_else(|| enclosing_suite(&run));
+        options.suite.as_deref().map(Suite::find).transpose()?.or_else(|| run.enclosing_suite());
     let (gate, policy) = policy(&run, options.policy.as_deref(), suite.as_ref())?;
 
     let mut rules = rules::on_rates(&gate, &totals, &cases);
@@ -125,11 +125,6 @@ fn refuse_unfit(run: &Run, role: &str) -> Result<()> {
         ));
     }
     run.check_files()
-}
-
-fn enclosing_suite(run: &Run) -> Option<Folder> {
-    let path = run.path().canonicalize().ok()?;
-    Suite::find(path.parent().filter(|runs| runs.ends_with(RUNS_FOLDER))?.parent()?).ok()
 }
 
 fn policy(run: &Run, file: Option<&Path>, suite: Option<&Folder>) -> Result<(Gate, String)> {

@@ -18,7 +18,9 @@ pub(super) fn on_rates(gate: &Gate, totals: &Totals, cases: &Cases) -> Vec<Rule>
     let untagged =
         |rule: String, tag| Rule::new(rule, Ruling::Fail, format!("no case has the tag `{tag}`"));
     for (tag, bar) in &gate.tags {
-        let tagged = cases.iter().filter(|case| case.tags.contains(tag)).count();
+        let tagged = (0..cases.len())
+            .filter(|position| cases.slices(*position).any(|own| own == tag))
+            .count();
         match summary.tags.get(tag) {
             Some(counts) => rules.extend(bars(
                 &format!("tags.{tag}."),

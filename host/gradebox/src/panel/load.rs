@@ -1,6 +1,6 @@
 //! Loads and configures each grader, so that all that can be refused is refused before grading.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use gradebox_sandbox::{Grader, Role};
 use gradebox_suite::{Blobs, Cases, Code, Lock, LockedGrader, PluginPin};
@@ -39,7 +39,7 @@ impl Gradebox {
         }
         let granted = lock.files.values().filter_map(|pin| blobs.remove_entry(&pin.digest()?));
         let blobs = granted.chain(code.values().flat_map(Code::blobs)).collect();
-        Ok(Panel { lock, cases, blobs, jury: Jury { seats } })
+        Ok(Panel { lock, cases, blobs, jury: Jury { seats }, retired: BTreeSet::new() })
     }
 
     fn configure(

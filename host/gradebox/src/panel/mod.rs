@@ -6,6 +6,8 @@ mod load;
 pub(crate) mod outcome;
 pub(crate) mod seat;
 
+use std::collections::BTreeSet;
+
 use gradebox_suite::{Blobs, Cases, Lock, nearest};
 
 pub(crate) use self::audition::Audition;
@@ -21,12 +23,17 @@ pub(crate) struct Panel {
     /// What a run folder needs beside the lock and the cases: plugins and granted files.
     pub(crate) blobs: Blobs,
     pub(crate) jury: Jury,
+    /// The ids of the cases that its suite no longer has.
+    pub(crate) retired: BTreeSet<String>,
 }
 
 impl Panel {
     /// Where among the cases the one that an output names is.
     pub(crate) fn position(&self, id: &str) -> Result<usize> {
         self.cases.position(id).ok_or_else(|| {
+            if self.retired.contains(id) {
+                return Error::new(format!("case `{id}` is retired"));
+            }
             let ids = || self.cases.iter().map(|case| case.id.as_str());
             Error::unknown("case", id, []).help(match nearest(id, ids()) {
                 Some(id) => format!("the nearest id in the suite is `{id}`"),

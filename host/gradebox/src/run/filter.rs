@@ -21,26 +21,40 @@ pub struct Filter {
 }
 
 impl Run {
-    /// The results that `filter` allows, each with its case out of the run's own `cases`.
+    /// The results that `filter` allows, each with its case out of the run's own `cases`. Those of
+    /// a hidden split are left out, unless it has been [revealed](Self::reveal).
     pub fn select<'a>(
         &self,
         cases: &'a Cases,
         filter: &'a Filter,
     ) -> Result<impl Iterator<Item = Result<(Attempt, &'a Case)>> + use<'a>> {
         // A slip in a name must not look like a run with nothing of that kind.
-        check("tag", &filter.tags, cases.iter().flat_map(|case| &case.tags))?;
+        check("tag", &filter.tags, (0..cases.len()).flat_map(|position| cases.slices(position)))?;
         check("grader", &filter.graders, self.record.summary.graders.keys())?;
         check("case", &filter.cases, cases.iter().map(|case| &case.id))?;
-        let select = |attempt: Result<Attempt>| {
+        let hidden = self.concealed();
+        if let Some(case) = filter
+            .cases
+            .iter()
+            .filter_map(|id| cases.find(id))
+            .find(|case| case.standing.is_in(&hidden))
+        {
+            return Err(crate::upkeep::concealed(case));
+        }
+        let select = move |attempt: Result<Attempt>| {
             let mut attempt = attempt?;
-            let case = cases.find(&attempt.case).ok_or_else(|| {
+            let position = cases.position(&attempt.case).ok_or_else(|| {
                 Error::new(format!(
                     "the run is damaged: it has a result for the unknown case `{}`",
                     attempt.case
                 ))
             })?;
             attempt.grades.retain(|name, _| allows(&filter.graders, name));
-            Ok(filter.allows(&attempt, case).then_some((attempt, case)))
+            let case = &cases[position];
+            let has_tag = filter.tags.is_empty()
+                || cases.slices(position).any(|tag| filter.tags.contains(tag));
+            Ok((has_tag && filter.allows(&attempt) && !case.standing.is_in(&hidden))
+                .then_some((attempt, case)))
         };
         let ledger = if filter.all_attempts { Ledger::default() } else { self.ledger()? };
         Ok(self.attempts(ledger)?.map(select).filter_map(Result::transpose))
@@ -48,7 +62,7 @@ impl Run {
 }
 
 impl Filter {
-    fn allows(&self, attempt: &Attempt, case: &Case) -> bool {
+    fn allows(&self, attempt: &Attempt) -> bool {
         let mut statuses = attempt.grades.values().map(|grade| grade.status);
         let has_status = if self.graders.is_empty() {
             allows(&self.statuses, &attempt.status)
@@ -57,8 +71,7 @@ impl Filter {
         } else {
             statuses.any(|status| allows(&self.statuses, &status))
         };
-        let has_tag = self.tags.is_empty() || case.tags.iter().any(|tag| self.tags.contains(tag));
-        has_status && has_tag && allows(&self.cases, &case.id)
+        has_status && allows(&self.cases, &attempt.case)
     }
 }
 

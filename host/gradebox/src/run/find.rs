@@ -22,6 +22,20 @@ impl Run {
             && [RECORD_FILE, PLAN_FILE].iter().any(|file| path.with_file_name(file).exists())
     }
 
+    /// The suite in whose `runs/` it is.
+    pub(crate) fn enclosing_suite(&self) -> Option<Folder> {
+        let path = self.path().canonicalize().ok()?;
+        Suite::find(path.parent().filter(|runs| runs.ends_with(RUNS_FOLDER))?.parent()?).ok()
+    }
+
+    /// The finished runs in a suite's `runs/`. One that is damaged is an error.
+    pub(crate) fn all_in(suite: &Folder) -> impl Iterator<Item = Result<Self>> + use<> {
+        runs_of(suite)
+            .into_iter()
+            .filter(|run| run.has(RECORD_FILE))
+            .map(|run| Self::open(run.path()))
+    }
+
     /// A finished run, or a suite's newest.
     pub(crate) fn find(path: &Path) -> Result<Folder> {
         let folder = Self::find_even_unfinished(path)?;

@@ -56,12 +56,17 @@ impl Flat<'_> {
     }
 
     fn row(&self, attempt: &Attempt, case: &Case) -> Vec<Value> {
+        let tags = self
+            .cases
+            .position(&case.id)
+            .into_iter()
+            .flat_map(|position| self.cases.slices(position));
         let mut row = vec![
             json!(attempt.case),
             json!(attempt.trial),
             json!(attempt.status),
             json!(attempt.score),
-            json!(case.tags.join(", ")),
+            json!(tags.map(String::as_str).collect::<Vec<_>>().join(", ")),
             json!(case.input.text()),
             json!(case.expected.as_ref().map(Json::text)),
             json!(attempt.output),

@@ -8,6 +8,7 @@ mod ledger;
 mod plan;
 mod record;
 mod site;
+mod tracking;
 mod trouble;
 mod writer;
 
@@ -24,6 +25,7 @@ pub(crate) use self::ledger::{Ledger, Retry};
 pub(crate) use self::plan::Plan;
 use self::record::FORMAT;
 pub use self::record::{Origin, RunRecord};
+pub use self::tracking::Tracking;
 pub(crate) use self::writer::{RunWriter, json_line};
 use crate::{Attempt, Cases, Digest, Error, Exchange, Lock, Place, Result, judge};
 
@@ -54,6 +56,8 @@ pub struct Run {
     /// Its provenance and summary.
     pub record: RunRecord,
     pub(crate) folder: Folder,
+    /// Whether its hidden splits have been asked for.
+    pub(crate) is_revealed: bool,
 }
 
 impl Run {
@@ -64,12 +68,19 @@ impl Run {
             record: RunRecord::read(&folder)?
                 .map_err(|error| error.within("the run is damaged"))?,
             folder,
+            is_revealed: false,
         })
     }
 
     /// Where it is.
     pub fn path(&self) -> &Path {
         self.folder.path()
+    }
+
+    /// The name of its folder.
+    pub fn name(&self) -> String {
+        let path = self.path().canonicalize().unwrap_or_else(|_| self.path().into());
+        path.file_name().unwrap_or_default().to_string_lossy().into()
     }
 
     /// The revision that was graded.

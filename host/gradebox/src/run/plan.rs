@@ -1,15 +1,14 @@
 //! `unfinished.json`: what a run was begun as. This type is the stored format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gradebox_suite::{Folder, Gate};
 use serde::{Deserialize, Serialize};
 
-use super::record::read_versioned;
 use super::{FORMAT, Origin, PLAN_FILE, RECORD_FILE};
 use crate::check::agreements;
 use crate::locking::Loaded;
-use crate::{Digest, Error, Lock, Result, Shard, TargetRecord};
+use crate::{Digest, Error, Lock, Result, Shard, TargetRecord, Tracking};
 
 /// Each field is also one of `run.json`, which is read as a plan when a finished run is resumed.
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -20,6 +19,12 @@ pub(crate) struct Plan {
     pub(crate) draft: bool,
     #[serde(default)]
     pub(crate) shard: Option<Shard>,
+    #[serde(flatten)]
+    pub(crate) tracking: Tracking,
+    #[serde(default)]
+    pub(crate) hidden: BTreeSet<String>,
+    #[serde(default)]
+    pub(super) min_linking: Option<u64>,
     pub(crate) source: Origin,
     #[serde(default)]
     pub(crate) target: Option<TargetRecord>,
@@ -37,6 +42,9 @@ impl Plan {
             revision: lock.revision,
             draft: false,
             shard: None,
+            tracking: Tracking::default(),
+            hidden: BTreeSet::new(),
+            min_linking: None,
             source,
             target: None,
             gate: None,
@@ -47,12 +55,20 @@ impl Plan {
     pub(crate) fn of_suite(suite: &Loaded, source: Origin) -> Self {
         let (gate, calibrations) =
             (suite.manifest.gate.clone(), agreements(&suite.folder, &suite.panel.lock));
-        Self { draft: suite.is_draft, gate, calibrations, ..Self::new(&suite.panel.lock, source) }
+        let upkeep = &suite.manifest.upkeep;
+        Self {
+            draft: suite.is_draft,
+            gate,
+            calibrations,
+            hidden: upkeep.hidden_among(&suite.panel.cases),
+            min_linking: Some(upkeep.thresholds.min_linking),
+            ..Self::new(&suite.panel.lock, source)
+        }
     }
 
     pub(crate) fn read(folder: &Folder) -> Result<Self> {
         let file = if folder.has(RECORD_FILE) { RECORD_FILE } else { PLAN_FILE };
-        read_versioned(folder, file)?.map_err(|error| error.within("the run is damaged"))
+        folder.read_versioned(file, FORMAT)?.map_err(|error| error.within("the run is damaged"))
     }
 
     pub(crate) fn is_unfinished_recording(folder: &Folder) -> bool {
@@ -67,6 +83,9 @@ impl Plan {
         }
         if self.shard != earlier.shard {
             return Err(Error::new("it was begun with another `--shard`"));
+        }
+        if self.tracking.split != earlier.tracking.split {
+            return Err(Error::new("it was begun with another `--split`"));
         }
         match (&earlier.source, &self.source) {
             (Origin::Target { trials: before, .. }, Origin::Target { trials, .. }) => {
@@ -93,6 +112,10 @@ impl Plan {
             }
             _ => {}
         }
-        Ok(Self { draft: self.draft || earlier.draft, ..self })
+        Ok(Self {
+            draft: self.draft || earlier.draft,
+            tracking: self.tracking.or(&earlier.tracking),
+            ..self
+        })
     }
 }

@@ -1,13 +1,12 @@
 //! `run.json`. These types are the stored format.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gradebox_suite::{Folder, Gate};
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::RECORD_FILE;
-use crate::{Digest, Error, JudgeSpend, Place, Result, Shard, Summary, TargetRecord};
+use crate::{Digest, JudgeSpend, Result, Shard, Summary, TargetRecord, Tracking};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -35,6 +34,15 @@ pub struct RunRecord {
     /// Which part of the cases it is of, if it is not of all.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// What it is a measurement of.
+    #[serde(flatten)]
+    pub tracking: Tracking,
+    /// The splits of its cases whose results are given only as totals.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hidden: BTreeSet<String>,
+    /// The suite's `min_linking` at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_linking: Option<u64>,
     /// Where its outputs came from.
     pub source: Origin,
     /// What gave them, if gradebox ran it.
@@ -96,27 +104,6 @@ pub enum Origin {
 
 impl RunRecord {
     pub(crate) fn read(folder: &Folder) -> Result<Result<Self>> {
-        read_versioned(folder, RECORD_FILE)
-    }
-}
-
-/// The outer error is a file that this gradebox cannot judge, and the inner a damaged one.
-pub(super) fn read_versioned<T: DeserializeOwned>(
-    folder: &Folder,
-    name: &str,
-) -> Result<Result<T>> {
-    #[derive(Deserialize)]
-    struct AnyFormat {
-        format: u32,
-    }
-    let (file, text) = (folder.join(name), folder.read_text(name)?);
-    match serde_json::from_str(&text) {
-        Ok(AnyFormat { format }) if format > FORMAT => Err(Error::new(format!(
-            "this run has format {format}, and this gradebox reads format {FORMAT}"
-        ))
-        .at(Place::file(file))
-        .help("upgrade gradebox")),
-        _ => Ok(serde_json::from_str(&text)
-            .map_err(|cause| Error::new(cause.to_string()).at(Place::line(file, cause.line())))),
+        folder.read_versioned(RECORD_FILE, FORMAT)
     }
 }

@@ -194,8 +194,20 @@ impl RunWriter {
             // A crash may have cut its last line short.
             Journal::open(folder, JUDGE_FILE)?;
         }
-        let Plan { suite, revision, draft, shard, source, target, gate, calibrations, .. } =
-            self.plan.clone();
+        let Plan {
+            suite,
+            revision,
+            draft,
+            shard,
+            tracking,
+            hidden,
+            min_linking,
+            source,
+            target,
+            gate,
+            calibrations,
+            ..
+        } = self.plan.clone();
         let Totals { summary, digest, retried, .. } = totals;
         let record = RunRecord {
             format: FORMAT,
@@ -214,6 +226,9 @@ impl RunWriter {
             digest,
             draft,
             shard,
+            tracking,
+            hidden,
+            min_linking,
             source,
             target,
             gate,
@@ -223,7 +238,7 @@ impl RunWriter {
         };
         write_json(folder, RECORD_FILE, &record)?;
         [ANSWERS_FILE, PLAN_FILE].into_iter().try_for_each(|file| folder.remove(file))?;
-        Ok(Run { record, folder: Folder::open_ambient(folder.path())? })
+        Ok(Run { record, folder: Folder::open_ambient(folder.path())?, is_revealed: false })
     }
 }
 

@@ -76,7 +76,7 @@ impl Gradebox {
         match RunRecord::read(&folder)? {
             Err(damage) => found.problem(damage),
             Ok(record) => {
-                let run = Run { record, folder };
+                let run = Run { record, folder, is_revealed: false };
                 match self.audit(&run, trusted.as_ref(), anchors.digest, &mut found) {
                     Err(shortage) if shortage.help.as_deref() == Some(SHORTAGE_HELP) => {
                         return Err(shortage);
@@ -172,9 +172,8 @@ impl Gradebox {
             .at(in_lock()));
         }
         let cases = run.cases()?;
-        let held = cases.iter().map(|case| (case.id.clone(), case.digest())).collect();
         let mut as_held = lock.clone();
-        as_held.cases = held;
+        as_held.pin_cases(&cases);
         if let Some(change) = lock.changes(&as_held).first() {
             return Err(Error::new(format!("{change} since the run was written"))
                 .at(Place::file(run.folder.join(CASES_FILE))));

@@ -83,12 +83,17 @@ class Suite(Loaded[_native.Suite]):
         return [json.loads(case) for case in self._native().cases()]
 
     def dataset(
-        self, prompt: Callable[[Any], str | Messages] | None = None, *, chat: bool = False
+        self,
+        prompt: Callable[[Any], str | Messages] | None = None,
+        *,
+        chat: bool = False,
+        split: str | None = None,
     ) -> list[dict[str, Any]]:
         """Rows to train on, with `case`, `prompt` and `tags`, and no answer key.
 
         A prompt is what `prompt` makes of the case's input, or else the input itself: text or
         messages as they are, and anything else as JSON. With `chat`, text becomes a user's message.
+        They are the cases of `split`, or else all that are in no hidden split.
         """
 
         def row(case: dict[str, Any]) -> dict[str, Any]:
@@ -97,7 +102,12 @@ class Suite(Loaded[_native.Suite]):
                 asked = [{"role": "user", "content": asked}]
             return {"case": case["id"], "prompt": asked, "tags": case.get("tags", [])}
 
-        return [row(case) for case in self.cases()]
+        hidden, cases = self._native().hidden, self.cases()
+        if split is None:
+            return [row(case) for case in cases if case.get("split") not in hidden]
+        if rows := [row(case) for case in cases if case.get("split") == split]:
+            return rows
+        raise ValueError(f"no case is in the split {split!r}")
 
     def record(self, out: str | os.PathLike[str] | None = None) -> Recording:
         """Starts a run for results of this suite, at `out` or else in the suite's `runs/`.

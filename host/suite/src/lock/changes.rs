@@ -10,7 +10,7 @@ use crate::{Digest, Json, Pin, Recipe};
 /// One difference between two revisions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
-    /// `grader`, `generator`, `file` or `case`.
+    /// `grader`, `generator`, `file`, `case`, or the `standing` of a case.
     pub kind: &'static str,
     /// Its name, path or id.
     pub name: String,
@@ -21,13 +21,31 @@ pub struct Change {
 }
 
 impl Lock {
-    /// What differs in `newer` and can move a verdict: graders, generators, files, then cases.
+    /// What differs in `newer`: graders, generators, files, cases, then what is known of them.
     pub fn changes(&self, newer: &Self) -> Vec<Change> {
         let mut changes = compare("grader", &self.graders, &newer.graders, plugin_details);
         changes.extend(self.generator_changes(newer));
         changes.extend(self.file_changes(newer));
         changes.extend(compare("case", &self.cases, &newer.cases, digest_details));
+        changes.extend(self.standing_changes(newer));
         changes
+    }
+
+    fn standing_changes<'a>(&'a self, newer: &'a Self) -> impl Iterator<Item = Change> + 'a {
+        let is_changed = |id: &&String| {
+            newer.cases.contains_key(*id) && self.standings.get(*id) != newer.standings.get(*id)
+        };
+        self.cases.keys().filter(is_changed).map(move |id| {
+            let facts = |lock: &Self| {
+                lock.standings
+                    .get(id)
+                    .and_then(|json| Json::parse(json).ok())
+                    .map(|json| json.fields())
+            };
+            let details =
+                differences(&facts(self).unwrap_or_default(), &facts(newer).unwrap_or_default());
+            Change { kind: "standing", name: id.clone(), change: "changed", details }
+        })
     }
 
     /// What differs in how `newer` grades: its graders, and the files that they are granted.
@@ -119,14 +137,19 @@ fn plugin_details<T: Serialize>(old: &LockedPlugin<T>, new: &LockedPlugin<T>) ->
             ));
         }
     }
-    let (old, new) = (settings(&old.rules), settings(&new.rules));
-    let show = |value: Option<&Json>| value.map_or("unset".into(), |value| shorten(value.as_str()));
-    for key in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
-        if old.get(key) != new.get(key) {
-            details.push(format!("{key}: {} → {}", show(old.get(key)), show(new.get(key))));
-        }
-    }
+    details.extend(differences(&settings(&old.rules), &settings(&new.rules)));
     details
+}
+
+fn differences(old: &BTreeMap<String, Json>, new: &BTreeMap<String, Json>) -> Vec<String> {
+    let show = |value: Option<&Json>| value.map_or("unset".into(), |value| shorten(value.as_str()));
+    let keys = old
+        .keys()
+        .chain(new.keys())
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .filter(|key| old.get(*key) != new.get(*key));
+    keys.map(|key| format!("{key}: {} → {}", show(old.get(key)), show(new.get(key)))).collect()
 }
 
 /// Each setting under its dotted name, such as `config.mode`.
@@ -152,6 +175,7 @@ fn settings(rules: &impl Serialize) -> BTreeMap<String, Json> {
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let verb = if self.change == "changed" { "has" } else { "was" };
-        write!(f, "{} `{}` {verb} {}", self.kind, self.name, self.change)
+        let kind = if self.kind == "standing" { "the standing of case" } else { self.kind };
+        write!(f, "{kind} `{}` {verb} {}", self.name, self.change)
     }
 }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 pub use self::changes::Change;
 use crate::manifest::TomlText;
 use crate::{
-    Code, Digest, Error, Folder, Hasher, Json, Judge, Patterns, Pins, Place, Recipe, Result, Rules,
-    ScriptPin, Source, Suite,
+    Case, Code, Digest, Error, Folder, Hasher, Json, Judge, Patterns, Pins, Place, Recipe, Result,
+    Rules, ScriptPin, Source, Suite, UPKEEP_FOLDER,
 };
 
 /// The lock's name in a suite's folder and in a run's.
@@ -47,6 +47,9 @@ pub struct Lock {
     pub files: Pins,
     /// By id.
     pub cases: BTreeMap<String, Digest>,
+    /// What else is known of some of them, as JSON.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub standings: BTreeMap<String, String>,
 }
 
 /// A grader, frozen.
@@ -108,14 +111,24 @@ impl Lock {
             graders: graders.collect(),
             generators: generators.collect(),
             files: suite.files.clone(),
-            cases: suite.cases.iter().map(|case| (case.id.clone(), case.digest())).collect(),
+            cases: BTreeMap::new(),
+            standings: BTreeMap::new(),
         };
+        lock.pin_cases(&suite.cases);
         lock.revision = lock.compute_revision();
         if let Some(before) = &suite.lock {
             lock.earlier.clone_from(&before.earlier);
             lock.earlier.extend(Some(before.revision).filter(|before| *before != lock.revision));
         }
         lock
+    }
+
+    /// Puts `cases` in the place of those that it pins.
+    pub fn pin_cases(&mut self, cases: &[Case]) {
+        self.cases = cases.iter().map(|case| (case.id.clone(), case.digest())).collect();
+        let known = cases.iter().filter(|case| !case.standing.is_empty());
+        let json = |case: &Case| serde_json::to_string(&case.standing).expect("it is plain data");
+        self.standings = known.map(|case| (case.id.clone(), json(case))).collect();
     }
 
     /// What `revision` should be.
@@ -137,6 +150,9 @@ impl Lock {
             .cases
             .iter()
             .fold(Hasher::labelled("cases"), |hasher, (id, digest)| hasher.field(id).field(digest));
+        let cases = self.standings.iter().fold(cases, |hasher, (id, standing)| {
+            hasher.field("standing").field(id).field(standing)
+        });
         let parts = [graders, files, cases].map(Hasher::finish);
         parts
             .into_iter()
@@ -164,11 +180,20 @@ impl Lock {
 
     /// Reads the lock in `folder`.
     pub fn read(folder: &Folder) -> Result<Self> {
+        Self::read_at(folder, LOCK_FILE)
+    }
+
+    /// Reads the lock of an earlier revision, if the suite in `folder` has kept it.
+    pub fn read_earlier(folder: &Folder, revision: Digest) -> Option<Result<Self>> {
+        folder.has(&earlier_path(revision)).then(|| Self::read_at(folder, &earlier_path(revision)))
+    }
+
+    fn read_at(folder: &Folder, path: &str) -> Result<Self> {
         #[derive(Deserialize)]
         struct AnyFormat {
             format: u32,
         }
-        let text = TomlText { file: folder.join(LOCK_FILE), text: folder.read_text(LOCK_FILE)? };
+        let text = TomlText { file: folder.join(path), text: folder.read_text(path)? };
         let newer = |format| {
             Error::new(format!(
                 "this lock has format {format}, and this gradebox reads format {FORMAT}"
@@ -190,10 +215,23 @@ impl Lock {
 
     /// Puts the lock in `folder`, whole or not at all.
     pub fn write(&self, folder: &Folder) -> Result<()> {
+        self.write_at(folder, LOCK_FILE)
+    }
+
+    /// Keeps it in the suite's `folder`, before another takes its place.
+    pub fn write_as_earlier(&self, folder: &Folder) -> Result<()> {
+        self.write_at(folder, &earlier_path(self.revision))
+    }
+
+    fn write_at(&self, folder: &Folder, path: &str) -> Result<()> {
         let text = toml::to_string(self)
             .map_err(|cause| Error::new(format!("cannot write the lock: {cause}")))?;
-        folder.replace(LOCK_FILE, format!("{HEADER}{text}").as_bytes())
+        folder.replace(path, format!("{HEADER}{text}").as_bytes())
     }
+}
+
+fn earlier_path(revision: Digest) -> String {
+    format!("{UPKEEP_FOLDER}/revisions/{}.lock", &revision.hex()[..16])
 }
 
 impl<T: Clone + Serialize> LockedPlugin<T> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Columns, Table, TomlText, format, values};
-use crate::{Error, Generator, Limits, Recipe, Result, case, short_name};
+use crate::{Error, Generator, Limits, Recipe, Result, Standing, case, short_name};
 
 /// All are held in memory, and in the lock.
 const MAX_COUNT: u32 = 1_000_000;
@@ -18,6 +18,14 @@ pub(crate) enum CaseSet {
 pub(crate) struct CaseFile {
     pub(crate) path: String,
     pub(crate) columns: Option<BTreeMap<String, Columns>>,
+}
+
+impl format::CaseSet {
+    /// That of each of its cases, unless the case says otherwise.
+    pub(super) fn standing(&self) -> Standing {
+        let (definition, split) = (self.definition.clone(), self.split.clone());
+        Standing { definition, split, source: self.source, role: self.role, ..Standing::default() }
+    }
 }
 
 pub(super) fn read(text: &TomlText, tables: Vec<format::CaseSet>) -> Result<Vec<CaseSet>> {
@@ -70,8 +78,8 @@ impl Table<'_> {
         )?;
         for (key, columns) in set.fields.iter().flatten() {
             let here = || self.place(&format!("fields.{key}"));
-            if !case::KEYS.contains(&key.as_str()) {
-                return Err(Error::unknown("key", key, case::KEYS).at(here()));
+            if case::keys().all(|known| known != key) {
+                return Err(Error::unknown("key", key, case::keys()).at(here()));
             }
             if matches!(columns, Columns::Several(_))
                 && !["input", "expected", "metadata"].contains(&&**key)

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::{Api, Gate, Hidden, Patterns, Price, When};
+use crate::{Definition, Provenance, Role, Split, Thresholds, Tripwire, Wire};
 
 type Table = serde_json::Map<String, serde_json::Value>;
 
@@ -45,6 +46,18 @@ pub(super) struct Document {
     pub(super) models: BTreeMap<String, Model>,
     /// Release rules, for `gradebox gate`.
     pub(super) gate: Option<Gate>,
+    /// Behaviours to test, by name. Cases refer to them.
+    #[serde(default)]
+    pub(super) definitions: BTreeMap<String, Definition>,
+    /// By the `split` that cases have.
+    #[serde(default)]
+    pub(super) splits: BTreeMap<String, Split>,
+    /// The patterns that `gradebox health` watches for.
+    #[serde(default)]
+    pub(super) tripwires: BTreeMap<Wire, Tripwire>,
+    /// When the suite counts as decayed.
+    #[serde(default)]
+    pub(super) health: Thresholds,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -54,6 +67,8 @@ pub(super) struct About {
     pub(super) name: Option<String>,
     /// Your own label. It is no part of the revision.
     pub(super) version: Option<String>,
+    /// Who decides which cases it has.
+    pub(super) owner: Option<String>,
     #[serde(rename = "description")]
     _description: Option<String>,
 }
@@ -80,6 +95,14 @@ pub(super) struct CaseSet {
     pub(super) config: Option<toml::Table>,
     /// The `path` or `name` of earlier cases, to make variants of.
     pub(super) parents: Option<String>,
+    /// The behaviour that these cases are examples of.
+    pub(super) definition: Option<String>,
+    /// Where they came from.
+    pub(super) source: Option<Provenance>,
+    /// Their split, such as `holdout`.
+    pub(super) split: Option<String>,
+    /// What they are for.
+    pub(super) role: Option<Role>,
     pub(super) grant: Option<GeneratorGrant>,
     pub(super) limits: Option<Limits>,
 }

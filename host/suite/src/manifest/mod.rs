@@ -5,6 +5,7 @@ mod format;
 mod graders;
 mod targets;
 mod text;
+mod upkeep;
 mod values;
 
 use std::collections::BTreeMap;
@@ -14,7 +15,9 @@ pub(crate) use self::format::Columns;
 pub use self::format::manifest_schema;
 pub use self::graders::Grader;
 pub(crate) use self::text::TomlText;
-use crate::{Case, Error, Folder, Gate, Json, Model, Moving, Place, Result, Source, Target};
+use crate::{
+    Error, Folder, Gate, Json, Model, Moving, Place, Result, Source, Standing, Target, Upkeep,
+};
 
 /// The manifest's name in a suite's folder.
 pub const MANIFEST_FILE: &str = "suite.toml";
@@ -34,7 +37,11 @@ pub struct Manifest {
     pub models: BTreeMap<String, Model>,
     /// None if it has no rules.
     pub gate: Option<Gate>,
+    /// How it is kept alive.
+    pub upkeep: Upkeep,
     pub(crate) case_sets: Vec<CaseSet>,
+    /// For each of those, what it says of its cases.
+    standings: Vec<Standing>,
     text: TomlText,
 }
 
@@ -57,7 +64,16 @@ impl Manifest {
             named(&text, "model", document.models, |table, name, model| table.model(name, model))?;
         let folder_name =
             || Some(folder.path().canonicalize().ok()?.file_name()?.to_string_lossy().into());
-        Ok(Self {
+        let format::Document { definitions, splits, tripwires, health: thresholds, .. } = document;
+        let manifest = Self {
+            upkeep: Upkeep {
+                owner: document.suite.owner,
+                definitions,
+                splits,
+                tripwires,
+                thresholds,
+            },
+            standings: document.cases.iter().map(format::CaseSet::standing).collect(),
             name: document.suite.name.or_else(folder_name).unwrap_or_else(|| "suite".into()),
             version: document.suite.version,
             case_sets: cases::read(&text, document.cases)?,
@@ -70,7 +86,8 @@ impl Manifest {
             gate: document.gate.filter(|gate| *gate != Gate::default()),
             models,
             text,
-        })
+        };
+        manifest.check_upkeep().map(|()| manifest)
     }
 
     /// Where the value at `keys` is written, or else the nearest thing around it.
@@ -88,15 +105,6 @@ impl Manifest {
         let known: Vec<_> = self.graders.keys().map(String::as_str).chain(generators).collect();
         match names.iter().find(|name| !known.contains(&name.as_str())) {
             Some(name) => Err(Error::unknown("grader or generator", name, known)),
-            None => Ok(()),
-        }
-    }
-
-    /// Refuses a case that has a `config` for a grader that is not there.
-    pub(crate) fn check_graders_of(&self, case: &Case) -> Result<()> {
-        let known = self.graders.keys().map(String::as_str);
-        match case.config.keys().find(|name| !self.graders.contains_key(*name)) {
-            Some(name) => Err(Error::unknown("grader", name, known).within("`config`")),
             None => Ok(()),
         }
     }

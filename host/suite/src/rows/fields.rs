@@ -100,6 +100,16 @@ impl Field<'_> {
         })
     }
 
+    pub(crate) fn verdict(&self) -> Result<bool> {
+        match &*self.text()?.trim().to_lowercase() {
+            "true" | "pass" | "1" | "1.0" => Ok(true),
+            "false" | "fail" | "0" | "0.0" => Ok(false),
+            other => {
+                Err(Error::new(format!("`{}` must be true or false, not `{other:.40}`", self.key)))
+            }
+        }
+    }
+
     /// A list of texts, or one text. A cell may hold several, between commas.
     pub(crate) fn texts(&self) -> Result<Vec<String>> {
         let text = self.text();

@@ -1,0 +1,106 @@
+//! The commands that keep a suite alive.
+
+use std::path::PathBuf;
+
+use clap::Subcommand;
+use gradebox::{ProposeOptions, Signature};
+
+#[derive(Subcommand)]
+pub(crate) enum CandidateCommand {
+    /// Group failures, and propose a case for each group
+    Add {
+        /// The suite's folder, or its suite.toml
+        suite: PathBuf,
+        /// A run, or production traces as lines like {"input": "…", "output": "…", "pass": false}
+        source: PathBuf,
+        /// Take what has this tag or these words, whether it failed or not
+        #[arg(long, value_name = "TEXT")]
+        matching: Option<String>,
+        /// The most new candidates
+        #[arg(long, value_name = "N", default_value_t = ProposeOptions::default().most)]
+        most: usize,
+        /// Who proposes [default: $GRADEBOX_USER, or $USER]
+        #[arg(long, value_name = "NAME")]
+        by: Option<String>,
+    },
+    /// Show the candidates, and what was decided
+    List {
+        /// The suite's folder, or its suite.toml
+        #[arg(default_value = ".")]
+        suite: PathBuf,
+    },
+    /// Make candidates into cases of the next revision
+    Accept {
+        #[command(flatten)]
+        decide: Decide,
+        /// The right answer, as text
+        #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+        expected: Option<String>,
+        /// The behaviour that they are examples of
+        #[arg(long, value_name = "NAME")]
+        definition: Option<String>,
+    },
+    /// Turn candidates down
+    Reject(Decide),
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Decide {
+    /// The suite's folder, or its suite.toml
+    pub(crate) suite: PathBuf,
+    /// Which ones
+    #[arg(required = true, value_name = "ID")]
+    pub(crate) ids: Vec<String>,
+    /// Why
+    #[arg(long, value_name = "TEXT")]
+    reason: String,
+    /// Who decides, which must be the suite's owner [default: $GRADEBOX_USER, or $USER]
+    #[arg(long, value_name = "NAME")]
+    by: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Diff {
+    /// The suite's folder, or its suite.toml
+    #[arg(default_value = ".")]
+    pub(crate) suite: PathBuf,
+    /// A revision's number, the start of its digest, or a run [default: the one before the locked one]
+    pub(crate) from: Option<String>,
+    /// Another [default: the locked one]
+    pub(crate) to: Option<String>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Health {
+    /// The suite's folder, or its suite.toml
+    #[arg(default_value = ".")]
+    pub(crate) suite: PathBuf,
+    /// Also read these runs, which are not in its runs/
+    #[arg(long, value_name = "RUN", num_args = 1..)]
+    pub(crate) runs: Vec<PathBuf>,
+    /// Scores for tripwires, as lines like {"channel": "anchor", "exposure": 100, "score": 0.6, "n": 500}
+    #[arg(long, value_name = "FILE")]
+    pub(crate) signals: Option<PathBuf>,
+    /// What production is asked, as lines like {"input": "…", "tags": ["…"]}
+    #[arg(long, value_name = "FILE")]
+    pub(crate) production: Option<PathBuf>,
+    /// How each run's system did there, as lines like {"run": "NAME", "outcome": 0.8}
+    #[arg(long, value_name = "FILE")]
+    pub(crate) outcomes: Option<PathBuf>,
+    /// Also write the newest run's HTML report here, with these findings and their charts
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Hidden {
+    /// Also give the cases of hidden splits. This is recorded
+    #[arg(long)]
+    pub(crate) open_hidden: bool,
+}
+
+impl Decide {
+    pub(crate) fn signature(&self) -> Signature {
+        Signature { by: self.by.clone(), reason: self.reason.clone() }
+    }
+}

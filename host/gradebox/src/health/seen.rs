@@ -1,0 +1,135 @@
+//! A suite's runs, boiled down to what its health needs.
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use gradebox_stats::{Cluster, Clusters, Estimate};
+use gradebox_suite::Suite;
+
+use crate::compare::{Line, Table};
+use crate::{Cases, Digest, ErrorKind, Lock, Result, Run};
+
+/// The positions of some cases, family by family.
+pub(super) type Families = Vec<Vec<usize>>;
+
+pub(super) struct Seen {
+    pub(super) run: Run,
+    pub(super) name: String,
+    pub(super) overall: Estimate,
+    pub(super) by_tag: BTreeMap<String, Estimate>,
+    /// For each case that the suite now has, its line, if the run asked and graded it as the suite would.
+    pub(super) lines: Vec<Option<Line>>,
+    /// Equal for runs that graded the same cases in the same way.
+    pub(super) basis: Digest,
+    /// Equal for runs of the same outputs.
+    pub(super) outputs: u64,
+}
+
+impl Seen {
+    /// Oldest first, and why any were left out.
+    pub(super) fn read_all(
+        suite: &Suite,
+        lock: &Lock,
+        others: &[PathBuf],
+    ) -> Result<(Vec<Self>, Vec<String>)> {
+        let others: Vec<_> = others.iter().map(|path| Run::open(path)).collect::<Result<_>>()?;
+        let (mut seen, mut left_out, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
+        for run in Run::all_in(&suite.folder).chain(others.into_iter().map(Ok)) {
+            match run.map_err(|error| error.message) {
+                Ok(run) if !folders.insert(run.path().canonicalize().ok()) => {}
+                Ok(run) => {
+                    let name = run.name();
+                    match Self::read(run, &suite.cases, lock) {
+                        Ok(run) => seen.push(run),
+                        Err(why) => left_out.push(format!("{name}: {why}")),
+                    }
+                }
+                Err(why) => left_out.push(why),
+            }
+        }
+        seen.sort_by(|a, b| a.run.record.created.cmp(&b.run.record.created));
+        Ok((seen, left_out))
+    }
+
+    fn read(run: Run, cases: &Cases, lock: &Lock) -> Result<Self, String> {
+        let record = &run.record;
+        let flaws = [
+            (record.draft, "it is a draft"),
+            (record.shard.is_some(), "it is a shard"),
+            (
+                record.summary.has_outages()
+                    || record.summary.error_kinds.contains_key(&ErrorKind::Missing),
+                "it has outages or missing outputs, which would look like a fall",
+            ),
+        ];
+        if let Some((_, flaw)) = flaws.into_iter().find(|(is_so, _)| *is_so) {
+            return Err(flaw.into());
+        }
+        let table = Table::read(&run, lock).map_err(|error| error.message)?;
+        let own = |families: &Families| estimate(families, |position| Some(table.rows[position]));
+        let mut estimates: BTreeMap<_, _> = slices(&table.cases, |_| true)
+            .iter()
+            .filter_map(|(tag, families)| Some((*tag, own(families)?)))
+            .collect();
+        let is_graded_alike = table.lock.grading_changes(lock).is_empty();
+        let mut basis = table.lock.clone();
+        (basis.generators, basis.standings) = Default::default();
+        basis.cases.retain(|id, _| table.unchanged_line(id, &table.lock).is_some());
+        Ok(Self {
+            name: run.name(),
+            overall: estimates.remove(&None).ok_or("it has no results")?,
+            by_tag: estimates
+                .into_iter()
+                .filter_map(|(tag, estimate)| Some((tag?.into(), estimate)))
+                .collect(),
+            lines: cases
+                .iter()
+                .map(|case| table.unchanged_line(&case.id, lock).filter(|_| is_graded_alike))
+                .collect(),
+            basis: basis.compute_revision(),
+            outputs: table.rows.iter().fold(0, |sum, line| line.outputs.wrapping_add(sum)),
+            run,
+        })
+    }
+
+    pub(super) fn estimate(&self, families: &Families) -> Option<Estimate> {
+        estimate(families, |position| self.lines[position])
+    }
+}
+
+/// The runs that tell of the suite as it now is. Of those with the same outputs, only the newest.
+pub(super) fn systems(runs: &[Seen]) -> Vec<&Seen> {
+    let mut outputs = HashSet::new();
+    let current = runs.iter().rev().filter(|run| run.lines.iter().any(Option::is_some));
+    let mut systems: Vec<_> = current.filter(|run| outputs.insert(run.outputs)).collect();
+    systems.reverse();
+    systems
+}
+
+/// Of the cases whose positions are `kept`: all of them under None, and those of each tag.
+pub(super) fn slices(
+    cases: &Cases,
+    kept: impl Fn(usize) -> bool,
+) -> BTreeMap<Option<&str>, Families> {
+    let mut slices = BTreeMap::<_, Families>::new();
+    for family in cases.families() {
+        let mut members = BTreeMap::<_, Vec<usize>>::new();
+        for position in family.into_iter().filter(|position| kept(*position)) {
+            let tags = cases.slices(position).map(|tag| Some(tag.as_str()));
+            tags.chain([None]).for_each(|tag| members.entry(tag).or_default().push(position));
+        }
+        members.into_iter().for_each(|(tag, family)| slices.entry(tag).or_default().push(family));
+    }
+    slices
+}
+
+fn estimate(families: &Families, line: impl Fn(usize) -> Option<Line>) -> Option<Estimate> {
+    let cluster = |family: &Vec<usize>| {
+        let lines = || family.iter().filter_map(|position| line(*position));
+        Cluster {
+            trials: lines().map(|line| line.trials).sum(),
+            passes: lines().map(|line| line.passes).sum(),
+        }
+    };
+    families.iter().map(cluster).collect::<Clusters>().estimate()
+}

@@ -1,0 +1,239 @@
+//! Turning failures into candidates.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use gradebox_suite::{Evidence, Example, Hasher, Provenance, Suite, Trace};
+use serde::Serialize;
+
+use super::words::{self, Index, Words};
+use super::{Listed, listed, today, user};
+use crate::{Candidate, Case, Digest, Error, Filter, Gradebox, Json, Result, Run, Status};
+
+const MOST_EXAMPLES: usize = 3;
+
+/// A word that is in this share of the cases and of the failures is their template's.
+const EVERYWHERE: f64 = 0.9;
+
+/// How to propose.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ProposeOptions {
+    /// Who does. By default, the user who is logged in.
+    pub by: Option<String>,
+    /// Take what has this tag or word, whether it failed or not.
+    pub matching: Option<String>,
+    /// The most new candidates. Larger groups come first.
+    pub most: usize,
+}
+
+impl Default for ProposeOptions {
+    fn default() -> Self {
+        Self { by: None, matching: None, most: 20 }
+    }
+}
+
+/// What came of some failures.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Proposed {
+    /// How many there were.
+    pub failures: usize,
+    /// Those that are new, or that gained evidence.
+    pub candidates: Vec<Listed>,
+    /// How many further groups were over `most`.
+    pub left_out: usize,
+}
+
+struct Failure {
+    /// What would be proposed.
+    case: Case,
+    output: String,
+    reason: String,
+}
+
+impl Gradebox {
+    /// Groups the failures in `source`, a run or a file of traces, and writes a candidate for each group.
+    /// A group that is like an earlier candidate adds to its evidence, unless `source` is in it already.
+    pub fn propose(
+        &self,
+        suite: &Path,
+        source: &Path,
+        options: &ProposeOptions,
+    ) -> Result<Proposed> {
+        let (suite, _) = self.as_it_is(suite)?;
+        let matching = options.matching.as_deref();
+        let (name, digest, failures) = if Run::is_named_by(source) {
+            of_run(source, matching)
+        } else {
+            of_traces(source, matching)
+        }?;
+        let mut candidates = Vec::from_iter(Candidate::read_all(&suite.folder)?);
+        let likeness = Likeness::new(&suite, &failures);
+        let (mut leaders, mut groups) = (Index::default(), Vec::new());
+        for (_, candidate) in &candidates {
+            leaders.add(
+                &candidate.case.get("input").map(|input| likeness.words(input)).unwrap_or_default(),
+            );
+            groups.push(Vec::new());
+        }
+        for failure in &failures {
+            let words = likeness.words(&failure.case.input);
+            let number = leaders.nearest(&words).unwrap_or_else(|| leaders.add(&words));
+            groups.resize_with(groups.len().max(number + 1), Vec::new);
+            groups[number].push(failure);
+        }
+
+        let mut new = groups.split_off(candidates.len());
+        new.sort_by_key(|group| Reverse(group.len()));
+        let left_out = new.len().saturating_sub(options.most);
+        for group in new.into_iter().take(options.most) {
+            let case = &group[0].case;
+            let covered_by = likeness
+                .cases
+                .nearest(&likeness.words(&case.input))
+                .map(|position| suite.cases[position].id.clone());
+            let mut ids = (6..)
+                .map(|length| format!("c-{:.length$}", Digest::of(case.input.as_str()).hex()))
+                .take(59);
+            let id = ids
+                .find(|id| {
+                    candidates.iter().all(|(other, _)| other != id)
+                        && suite.cases.find(id).is_none()
+                })
+                .unwrap_or_default();
+            candidates.push((id.clone(), Candidate::new(proposal(case, &id)?, covered_by)));
+            groups.push(group);
+        }
+
+        let (by, mut written) = (user(options.by.as_deref()), Vec::new());
+        for ((id, mut candidate), group) in candidates.into_iter().zip(groups) {
+            if !group.is_empty()
+                && candidate.evidence.iter().all(|evidence| evidence.digest != digest)
+            {
+                let examples =
+                    group.iter().take(MOST_EXAMPLES).map(|failure| failure.example()).collect();
+                candidate.evidence.push(Evidence {
+                    source: name.clone(),
+                    digest,
+                    by: by.clone(),
+                    date: today(),
+                    count: group.len(),
+                    examples,
+                });
+                candidate.write(&suite.folder, &id)?;
+                written.push(id);
+            }
+        }
+        let candidates = listed(&suite.folder)?
+            .into_iter()
+            .filter(|listed| written.contains(&listed.id))
+            .collect();
+        Ok(Proposed { failures: failures.len(), candidates, left_out })
+    }
+}
+
+/// How inputs are compared in one suite.
+struct Likeness {
+    template: Words,
+    cases: Index,
+}
+
+impl Likeness {
+    fn new(suite: &Suite, failures: &[Failure]) -> Self {
+        let of_cases: Vec<_> = suite.cases.iter().map(|case| words::of(&case.input)).collect();
+        let of_failures: Vec<_> =
+            failures.iter().map(|failure| words::of(&failure.case.input)).collect();
+        let [a, b] = [&of_cases, &of_failures].map(|sets| {
+            let is_everywhere =
+                |(_, count): &(&str, usize)| *count as f64 >= EVERYWHERE * sets.len() as f64;
+            words::counts(sets)
+                .into_iter()
+                .filter(is_everywhere)
+                .map(|(word, _)| word.to_owned())
+                .collect::<Words>()
+        });
+        // A few cases share words by chance.
+        let template = if of_cases.len() < 10 { Words::new() } else { &a & &b };
+        let mut cases = Index::default();
+        for words in &of_cases {
+            cases.add(&(words - &template));
+        }
+        Self { template, cases }
+    }
+
+    fn words(&self, input: &Json) -> Words {
+        &words::of(input) - &self.template
+    }
+}
+
+impl Failure {
+    fn example(&self) -> Example {
+        let cut = |text: &str| format!("{text:.1000}");
+        Example {
+            id: self.case.id.clone(),
+            input: cut(&self.case.input.text()),
+            output: cut(&self.output),
+            reason: cut(&self.reason),
+        }
+    }
+}
+
+/// Without what means something only in the suite that it came from.
+fn proposal(case: &Case, id: &str) -> Result<BTreeMap<String, Json>> {
+    let mut fields = Json::new(case)?.fields();
+    fields.insert("id".into(), Json::new(&id)?);
+    let kept =
+        ["id", "input", "expected", "setup", "tags", "metadata", "source", "date", "difficulty"];
+    fields.retain(|key, _| kept.contains(&key.as_str()));
+    Ok(fields)
+}
+
+fn matches(case: &Case, wanted: &str) -> bool {
+    let words = words::of_text(wanted);
+    case.tags.iter().any(|tag| tag == wanted)
+        || (!words.is_empty() && words.is_subset(&words::of(&case.input)))
+}
+
+/// An error says nothing of the system, so only fails count.
+fn of_run(path: &Path, matching: Option<&str>) -> Result<(String, Digest, Vec<Failure>)> {
+    let run = Run::open(path)?;
+    run.check_files()?;
+    let (cases, filter, mut failures) = (run.cases()?, Filter::default(), Vec::new());
+    for result in run.select(&cases, &filter)? {
+        let (attempt, case) = result?;
+        if matching.map_or(attempt.status == Status::Fail, |wanted| matches(case, wanted)) {
+            let failed = attempt.grades.iter().find(|(_, grade)| grade.status == Status::Fail);
+            let reason = failed
+                .map(|(name, grade)| format!("{name}: {}", grade.explanation()))
+                .unwrap_or_default();
+            failures.push(Failure {
+                case: case.clone(),
+                output: attempt.output.unwrap_or_default(),
+                reason,
+            });
+        }
+    }
+    Ok((run.name(), run.record.digest, failures))
+}
+
+/// A trace that does not say how it went is taken as a failure.
+fn of_traces(path: &Path, matching: Option<&str>) -> Result<(String, Digest, Vec<Failure>)> {
+    let failure =
+        |Trace { id, input, output, expected, reason, pass, tags, date }| {
+            let mut case = Case::new(id, input);
+            (case.expected, case.tags) = (expected, tags);
+            (case.standing.source, case.standing.date) =
+                (Some(Provenance::Production), date.or_else(|| Some(today())));
+            matching
+                .map_or(pass != Some(true), |wanted| matches(&case, wanted))
+                .then_some(Failure { case, output, reason })
+        };
+    let failures = Trace::read_ambient(path)?.into_iter().filter_map(failure).collect();
+    let digest = File::open(path)
+        .and_then(Hasher::of_stream)
+        .map_err(|cause| Error::io("read", path, &cause))?;
+    Ok((path.file_name().unwrap_or_default().to_string_lossy().into(), digest, failures))
+}

@@ -1,0 +1,86 @@
+use crate::search;
+
+/// The normal quantile for a two-sided 95% interval.
+pub(crate) const Z: f64 = 1.959_963_984_540_054;
+
+/// A rate, and how many independent trials it is as precise as.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    /// From 0 to 1.
+    pub rate: f64,
+    /// Above 0.
+    pub size: f64,
+}
+
+/// One estimate less another.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Shift {
+    /// The difference.
+    pub size: f64,
+    /// Its interval.
+    pub interval: [f64; 2],
+}
+
+impl Estimate {
+    /// Wilson's 95% interval.
+    pub fn interval(self) -> [f64; 2] {
+        self.interval_among(1)
+    }
+
+    /// Widened so that all of `count` such intervals hold 95% of the time.
+    pub fn interval_among(self, count: usize) -> [f64; 2] {
+        let (Self { rate, size }, z) = (self, quantile(count));
+        let pull = z * z / size;
+        let centre = (rate + pull / 2.0) / (1.0 + pull);
+        let half = (pull * rate * (1.0 - rate) + pull * pull / 4.0).sqrt() / (1.0 + pull);
+        // Rounding must not leave the rate outside, or an end just short of 0 or 1.
+        [(centre - half).clamp(0.0, rate), (centre + half).clamp(rate, 1.0)]
+    }
+
+    /// This less an independent `other`, with Newcombe's interval, as one of `count`.
+    pub fn less(self, other: Self, count: usize) -> Shift {
+        let ([low, high], [other_low, other_high]) =
+            (self.interval_among(count), other.interval_among(count));
+        let size = self.rate - other.rate;
+        let (below, above) = (
+            libm::hypot(self.rate - low, other_high - other.rate),
+            libm::hypot(high - self.rate, other.rate - other_low),
+        );
+        Shift { size, interval: [size - below, size + above] }
+    }
+
+    /// Both together.
+    pub fn pooled(self, other: Self) -> Self {
+        let size = self.size + other.size;
+        Self {
+            rate: (self.rate * (self.size / size) + other.rate * (other.size / size))
+                .clamp(0.0, 1.0),
+            size,
+        }
+    }
+}
+
+/// Bonferroni's.
+pub(crate) fn quantile(count: usize) -> f64 {
+    match count {
+        0 | 1 => Z,
+        _ => search::least(Z, 10.0, |z| {
+            libm::erfc(z / std::f64::consts::SQRT_2) <= 0.05 / count as f64
+        }),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_has_newcombes_interval() {
+        // statsmodels: confint_proportions_2indep(56, 70, 48, 80, method="newcomb")
+        let [low, high] =
+            Estimate { rate: 0.8, size: 70.0 }.less(Estimate { rate: 0.6, size: 80.0 }, 1).interval;
+        assert!((low - 0.0524).abs() + (high - 0.3339).abs() < 1e-4);
+        // scipy: norm.ppf(1 - 0.025 / 5)
+        assert!((quantile(5) - 2.575_829_3).abs() < 1e-6);
+    }
+}

@@ -1,0 +1,110 @@
+//! Signs that a suite has decayed.
+
+use crate::estimate::quantile;
+use crate::{Estimate, Paired, Shift};
+
+/// What the data say of one pattern. A later one outranks an earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Alarm {
+    /// It is not there.
+    Quiet,
+    /// They are too few to tell.
+    Unknown,
+    /// It is there.
+    Fired,
+}
+
+/// Whether a rate, as one of `count`, is above its ceiling.
+pub fn above_ceiling(estimate: Estimate, ceiling: f64, count: usize) -> Alarm {
+    match estimate.rate > ceiling {
+        true if estimate.interval_among(count)[0] > ceiling => Alarm::Fired,
+        true => Alarm::Unknown,
+        false => Alarm::Quiet,
+    }
+}
+
+/// Whether the worst and the best of some systems are shown to be within `spread` of each other, and
+/// not apart.
+pub fn inseparable(worst_to_best: &Paired, spread: f64) -> Alarm {
+    match worst_to_best.interval() {
+        Some([low, _]) if low > 0.0 => Alarm::Quiet,
+        Some([_, high]) if high < spread => Alarm::Fired,
+        _ => Alarm::Unknown,
+    }
+}
+
+/// Whether fixed cases score above fresh ones, as one of `count` kinds.
+pub fn fixed_above_fresh(fixed: Estimate, fresh: Estimate, count: usize) -> (Alarm, Shift) {
+    let shift = fixed.less(fresh, count);
+    let alarm = match shift.interval {
+        [low, _] if low > 0.0 => Alarm::Fired,
+        [_, high] if high > 0.25 => Alarm::Unknown,
+        _ => Alarm::Quiet,
+    };
+    (alarm, shift)
+}
+
+/// How well some systems' scores go with their outcomes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Correlation {
+    /// Whether it is shown to be below its target.
+    pub alarm: Alarm,
+    /// Pearson's.
+    pub estimate: f64,
+    /// Fisher's.
+    pub interval: [f64; 2],
+    /// Whether the scores differ by little more than their own noise, which alone would lower it.
+    pub is_noisy: bool,
+}
+
+/// As one of `count`. None for fewer than four systems, or if either side never varies.
+pub fn validity(systems: &[(Estimate, f64)], target: f64, count: usize) -> Option<Correlation> {
+    let size = Some(systems.len() as f64).filter(|size| *size >= 4.0)?;
+    let mean = |term: &dyn Fn(Estimate, f64) -> f64| {
+        systems.iter().map(|(score, outcome)| term(*score, *outcome)).sum::<f64>() / size
+    };
+    let (x, y) = (mean(&|score, _| score.rate), mean(&|_, outcome| outcome));
+    let (xx, yy) =
+        (mean(&|score, _| (score.rate - x).powi(2)), mean(&|_, outcome| (outcome - y).powi(2)));
+    let varies = |value: fn(&(Estimate, f64)) -> f64| {
+        systems.iter().any(|system| value(system) != value(&systems[0]))
+    };
+    let estimate = (mean(&|score, outcome| (score.rate - x) * (outcome - y)) / (xx * yy).sqrt())
+        .clamp(-1.0, 1.0);
+    if !(varies(|system| system.0.rate) && varies(|system| system.1) && estimate.is_finite()) {
+        return None;
+    }
+    let (centre, half) = (libm::atanh(estimate), quantile(count) / (size - 3.0).sqrt());
+    let interval = [centre - half, centre + half].map(libm::tanh);
+    let is_noisy = xx < 3.0 * mean(&|score, _| score.rate * (1.0 - score.rate) / score.size);
+    let alarm = match interval {
+        [low, _] if low >= target => Alarm::Quiet,
+        [_, high] if high < target && !is_noisy => Alarm::Fired,
+        _ => Alarm::Unknown,
+    };
+    Some(Correlation { alarm, estimate, interval, is_noisy })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_correlation_matches_scipy() {
+        // pearsonr([.1, .3, .5, .7, .9, .6], [1, 2, 2, 5, 4, 3]), and its confidence_interval()
+        let systems = [(0.1, 1.0), (0.3, 2.0), (0.5, 2.0), (0.7, 5.0), (0.9, 4.0), (0.6, 3.0)];
+        let found = validity(
+            &systems.map(|(rate, outcome)| (Estimate { rate, size: 1e3 }, outcome)),
+            0.7,
+            1,
+        )
+        .unwrap();
+        let due = [0.863747, 0.174526, 0.984906];
+        assert!(
+            [found.estimate, found.interval[0], found.interval[1]]
+                .iter()
+                .zip(due)
+                .all(|(a, b)| (a - b).abs() < 1e-5)
+        );
+    }
+}

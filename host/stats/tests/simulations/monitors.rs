@@ -1,0 +1,120 @@
+use gradebox_stats::tripwires::{self, Point};
+use gradebox_stats::{Alarm, Estimate, Family, Pair, Shift};
+
+use crate::world::{Dice, mean};
+
+const SIZES: [u32; 3] = [100, 300, 1000];
+
+fn estimate(dice: &mut Dice, size: u32, rate: f64) -> Estimate {
+    Estimate { rate: dice.share(size, rate), size: size.into() }
+}
+
+fn moving(dice: &mut Dice, size: u32, from: f64, to: f64) -> Shift {
+    estimate(dice, size, to).less(estimate(dice, size, from), 1)
+}
+
+/// Prints a row of the manual's table: how often it fires on its pattern, and then without it.
+#[track_caller]
+fn rates(name: &str, alarm: impl Fn(&mut Dice, u32, bool) -> Alarm) {
+    let [found, false_alarms] = [true, false].map(|is_there| {
+        SIZES.map(|size| mean(1000, |dice| alarm(dice, size, is_there) == Alarm::Fired))
+    });
+    let cells: Vec<_> =
+        found.iter().chain(&false_alarms).map(|rate| format!("{:.1}", 100.0 * rate)).collect();
+    println!("| {name} | {} |", cells.join(" | "));
+    assert!(found[2] > 0.9 && false_alarms.iter().all(|rate| *rate < 0.05), "{name}");
+}
+
+#[test]
+fn each_tripwire_fires_on_its_pattern_and_rarely_without() {
+    rates("corruption", |dice, size, is_there| {
+        let anchor = moving(dice, size, 0.5, if is_there { 0.35 } else { 0.5 });
+        tripwires::corruption(moving(dice, size, 0.5, 0.8), anchor, 0.0)
+    });
+    rates("mismatch", |dice, size, is_there| {
+        let production = moving(dice, size, 0.5, if is_there { 0.5 } else { 0.7 });
+        tripwires::mismatch(
+            moving(dice, size, 0.5, 0.8),
+            moving(dice, size, 0.5, 0.7),
+            production,
+            0.0,
+        )
+    });
+    rates("gap", |dice, size, is_there| {
+        let mut point = |rate| [Point { exposure: 1.0, estimate: estimate(dice, size, rate) }];
+        tripwires::gap(&point(if is_there { 0.8 } else { 0.6 }), &point(0.6), 0.1)
+            .map_or(Alarm::Unknown, |gap| gap.alarm)
+    });
+    rates("lock-in", |dice, size, is_there| {
+        // At each of six reviews, each of ten possible kinds of failure may be new.
+        let chance = if is_there { 0.1 } else { 0.01 };
+        let groups = [(); 6].map(|()| (0..10).filter(|_| dice.chance(chance)).count());
+        let occasions = groups.iter().filter(|count| **count > 0).count();
+        tripwires::lock_in(moving(dice, size, 0.7, 0.7), groups.iter().sum(), occasions, 2.0)
+    });
+}
+
+#[test]
+fn each_monitor_fires_on_its_pattern_and_rarely_without() {
+    rates("saturation", |dice, size, is_there| {
+        gradebox_stats::above_ceiling(
+            estimate(dice, size, if is_there { 0.97 } else { 0.88 }),
+            0.9,
+            1,
+        )
+    });
+    rates("separation", |dice, size, is_there| {
+        let gain = if is_there { 0.005 } else { 0.105 };
+        gradebox_stats::inseparable(&dice.paired(size, |dice| vec![dice.flip(gain, 0.005)]), 0.05)
+    });
+    rates("fresh", |dice, size, is_there| {
+        let fixed = estimate(dice, size, if is_there { 0.75 } else { 0.6 });
+        gradebox_stats::fixed_above_fresh(fixed, estimate(dice, size, 0.6), 1).0
+    });
+    rates("validity", |dice, size, is_there| {
+        let system = |_| {
+            let skill = dice.uniform();
+            let outcome = if is_there { dice.uniform() } else { skill + 0.5 * dice.uniform() };
+            (estimate(dice, size, 0.3 + 0.5 * skill), outcome)
+        };
+        gradebox_stats::validity(&Vec::from_iter((0..20).map(system)), 0.7, 1)
+            .map_or(Alarm::Unknown, |found| found.alarm)
+    });
+}
+
+#[test]
+fn drift_fires_on_a_new_topic_and_rarely_without() {
+    rates("drift", |dice, size, is_there| {
+        let mut regions = [[0; 2]; 21];
+        for side in (0..2 * size as usize).map(|input| input % 2) {
+            let is_new = is_there && side == 0 && dice.chance(0.15);
+            regions[if is_new { 20 } else { (20.0 * dice.uniform().powi(2)) as usize }][side] += 1;
+        }
+        gradebox_stats::divergence(&regions, 0.15).map_or(Alarm::Unknown, |found| found.alarm)
+    });
+}
+
+#[test]
+fn the_interval_of_a_change_in_difficulty_covers() {
+    let coverage = [(20, 5), (50, 20), (300, 100)].map(|(linking, swapped)| {
+        mean(2000, |dice| {
+            // Cases that 90% pass give way to as many that 30% do, while the system gains 10 points.
+            let mut families = vec![Family::default(); linking + 2 * swapped];
+            for (index, family) in families.iter_mut().enumerate() {
+                let roll = dice.uniform();
+                match index.checked_sub(linking).map(|other| other < swapped) {
+                    None => family
+                        .linking
+                        .push(Pair { before: f64::from(roll < 0.6), after: f64::from(roll < 0.7) }),
+                    Some(true) => family.only_before.push(f64::from(roll < 0.9)),
+                    Some(false) => family.only_after.push(f64::from(roll < 0.4)),
+                }
+            }
+            let truth = 0.6 * swapped as f64 / (linking + swapped) as f64;
+            gradebox_stats::difficulty(&families)
+                .is_some_and(|found| (found.interval[0]..=found.interval[1]).contains(&truth))
+        })
+    });
+    println!("difficulty: {coverage:?}");
+    assert!(coverage.iter().all(|share| (0.93..0.99).contains(share)));
+}

@@ -1,0 +1,115 @@
+//! The two logs of a suite, which are only ever added to. These types are the stored format.
+
+use std::io::Write;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::UPKEEP_FOLDER;
+use crate::{Digest, Error, Folder, Result, Rows};
+
+const DECISIONS: &str = "decisions.jsonl";
+const OPENINGS: &str = "openings.jsonl";
+
+/// Something that a suite's owner decided.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Decision {
+    /// What.
+    pub action: Action,
+    /// The id of a candidate, or of a case.
+    pub subject: String,
+    /// Who.
+    pub by: String,
+    /// The day.
+    pub date: String,
+    /// Why.
+    pub reason: String,
+    /// The revision that was locked at the time.
+    pub revision: Option<Digest>,
+}
+
+/// What can be decided.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// A candidate becomes a case.
+    Accept,
+    /// It does not.
+    Reject,
+    /// A case goes on regression duty.
+    Graduate,
+    /// A case leaves the suite.
+    Retire,
+}
+
+/// Someone looked into a hidden split.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
+pub struct Opening {
+    /// Its name.
+    pub split: String,
+    /// Who.
+    pub by: String,
+    /// The day.
+    pub date: String,
+}
+
+impl Action {
+    /// Such as "accepted".
+    pub fn done(self) -> &'static str {
+        match self {
+            Self::Accept => "accepted",
+            Self::Reject => "rejected",
+            Self::Graduate => "graduated",
+            Self::Retire => "retired",
+        }
+    }
+}
+
+impl Decision {
+    /// Oldest first.
+    pub fn read_all(suite: &Folder) -> Result<Vec<Self>> {
+        read(suite, DECISIONS)
+    }
+
+    /// Adds these to the log.
+    pub fn record(suite: &Folder, decisions: &[Self]) -> Result<()> {
+        append(suite, DECISIONS, decisions)
+    }
+}
+
+impl Opening {
+    /// Those that a suite's folder holds, or a run's.
+    pub fn read_all(folder: &Folder) -> Result<Vec<Self>> {
+        read(folder, OPENINGS)
+    }
+
+    /// Adds these to the log.
+    pub fn record(folder: &Folder, openings: &[Self]) -> Result<()> {
+        append(folder, OPENINGS, openings)
+    }
+}
+
+fn read<T: DeserializeOwned>(folder: &Folder, name: &str) -> Result<Vec<T>> {
+    let path = format!("{UPKEEP_FOLDER}/{name}");
+    if !folder.has(&path) {
+        return Ok(Vec::new());
+    }
+    Rows::new(folder.open(&path)?, &folder.join(&path))?.map(|row| row?.parse()).collect()
+}
+
+/// In one write, so that two processes cannot mix their lines.
+fn append(folder: &Folder, name: &str, entries: &[impl Serialize]) -> Result<()> {
+    let path = format!("{UPKEEP_FOLDER}/{name}");
+    // An editor may have left the last line without its end.
+    let is_open =
+        folder.read(&path).is_ok_and(|before| before.last().is_some_and(|last| *last != b'\n'));
+    let mut lines = String::from(if is_open { "\n" } else { "" });
+    lines.extend(
+        entries.iter().map(|entry| serde_json::to_string(entry).expect("every key is text") + "\n"),
+    );
+    folder
+        .open_to_append(&path)?
+        .write_all(lines.as_bytes())
+        .map_err(|cause| Error::io("write", &folder.join(&path), &cause))
+}

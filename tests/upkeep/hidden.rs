@@ -1,0 +1,40 @@
+use super::{case, signs, suite, system};
+
+#[test]
+fn a_hidden_split_is_only_in_the_totals_until_it_is_opened_on_the_record() {
+    let cases = (0..4).map(case).enumerate().map(|(number, mut case)| {
+        if number == 3 {
+            (case["id"], case["input"], case["split"]) =
+                ("sealed-7".into(), "A riddle".into(), "holdout".into());
+        }
+        case
+    });
+    let project = suite("[splits.holdout]\nhidden = true\n[health]\nmax_openings = 4", cases);
+    system(&project, "a", "", |_| true);
+    system(&project, "b", "", |position| position == 0);
+    let readers = [
+        "show runs/b",
+        "export runs/b",
+        "compare runs/a runs/b --json",
+        "report runs/a runs/b --out /dev/stdout",
+        "cases",
+    ];
+    for command in readers.into_iter().chain([
+        "grade . runs/b --against runs/a",
+        "candidate add . runs/b --json",
+        "compare runs/a runs/b",
+    ]) {
+        let printed = project.run(command).assert(0, &["c1"]).stdout.clone();
+        assert!(!printed.contains("sealed-7") && !printed.contains("riddle"), "{command}");
+    }
+    assert_eq!(project.run("show runs/b --json").json()["tags"]["split:holdout"]["fail"], 1);
+    project.run("show runs/b --case sealed-7").assert(2, &["hidden split `holdout`"]);
+    assert!(signs(&project.run("health --json").json()).contains(&"openings holdout quiet".into()));
+
+    for command in readers {
+        project.run(&format!("{command} --open-hidden")).assert(0, &["sealed-7"]);
+    }
+    project.run("health").assert(1, &["times opened: 5"]);
+    project.edit("runs/b/cases.jsonl", "holdout", "train");
+    project.run("verify runs/b").assert(1, &["the standing of case `sealed-7`"]);
+}
