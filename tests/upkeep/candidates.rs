@@ -35,6 +35,9 @@ fn listed(project: &Project) -> Value {
 fn a_file_counts_once_and_later_failures_add_to_the_evidence() {
     let (project, _) = with_failures();
     project.run("candidate add . traces.jsonl").assert(0, &["3 failures, and 0 candidates"]);
+    project
+        .write("traces.jsonl", project.read("traces.jsonl") + r#"{"input": "Hi", "pass": true}"#);
+    project.run("candidate add . traces.jsonl").assert(0, &["3 failures, and 0 candidates"]);
     project.write_rows("more.jsonl", &[json!({"input": "convert 3 miles into metres"})]);
     project.run("candidate add . more.jsonl").assert(0, &["1 candidate"]);
     let first = &listed(&project)[0];

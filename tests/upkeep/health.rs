@@ -101,13 +101,14 @@ fn drift_names_what_is_under_covered_and_how_to_cover_it() {
         );
         assert_eq!(signs(&health(&project, "--production traces.jsonl")).last().unwrap(), state);
     }
-    let printed = project
-        .run("health --production traces.jsonl")
-        .assert(1, &["erase, personal, records is 25.0% of production and 0.0%"])
-        .stdout
-        .clone();
-    let advice = printed.lines().find_map(|line| line.trim().strip_prefix("gradebox ")).unwrap();
-    project.run(advice).assert(0, &["75 matching inputs, and 1 candidate", "uncovered"]);
+    let words = [
+        "25.0% of production and 0.0%",
+        "candidate add . traces.jsonl --matching 'erase, personal, records'",
+    ];
+    project.run("health --production traces.jsonl").assert(1, &words);
+    let mut advised = project.gradebox("candidate add . traces.jsonl --matching");
+    crate::harness::finish(advised.arg("erase, personal, records"))
+        .assert(0, &["75 matching inputs, and 1 candidate", "uncovered"]);
 
     let project = suite(GENERATED, (0..240).map(|number| tagged(number, "other")));
     project.write_rows(

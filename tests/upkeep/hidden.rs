@@ -38,3 +38,15 @@ fn a_hidden_split_is_only_in_the_totals_until_it_is_opened_on_the_record() {
     project.edit("runs/b/cases.jsonl", "holdout", "train");
     project.run("verify runs/b").assert(1, &["the standing of case `sealed-7`"]);
 }
+
+#[test]
+fn a_split_can_be_hidden_after_its_runs_and_a_slip_in_its_name_is_refused() {
+    let mut held = case(1);
+    held["split"] = "holdout".into();
+    let project = suite("", [case(0), held]);
+    system(&project, "a", "", |_| true);
+    project.write("suite.toml", project.read("suite.toml") + "[splits.holdot]\nhidden = true");
+    project.run("cases").assert(2, &["did you mean `holdout`"]);
+    project.edit("suite.toml", "holdot", "holdout");
+    project.run("show runs/a --case c1").assert(2, &["hidden split"]);
+}

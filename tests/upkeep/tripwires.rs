@@ -66,6 +66,23 @@ fn a_window_looks_only_at_the_latest_points() {
 }
 
 #[test]
+fn a_stale_anchor_a_peak_or_a_fall_in_production_is_not_called_healthy() {
+    let project = suite(&wired(&["corruption", "mismatch"], ""), [case(0)]);
+    let rising: &[f64] = &[0.5, 0.55, 0.6, 0.65, 0.7];
+    for (scores, wire, words) in [
+        ([rising, &rising[..2], rising], 0, "from exposure 0 to 100, optimized moved +5.0"),
+        ([rising, &[0.5, 0.7, 0.8, 0.75, 0.7], rising], 0, "since its peak at 200"),
+        ([rising, &[0.5; 5], &[0.8, 0.7, 0.6, 0.5, 0.5]], 1, "production -"),
+    ] {
+        let sign = &signal(&project, 2000, scores).1["wires"][wire];
+        assert!(
+            sign["state"] == "unknown" && sign["message"].as_str().unwrap().contains(words),
+            "{sign}"
+        );
+    }
+}
+
+#[test]
 fn lock_in_fires_while_uncovered_failures_keep_coming_and_stops_when_they_are_decided() {
     let project = suite(&wired(&["lock-in"], ""), [case(0)]);
     let mut states = Vec::new();
@@ -107,6 +124,11 @@ fn runs_of_a_split_are_points() {
         1,
         &["optimized moved +35.0 points", "anchor -30.0 points (-42.2 to -16.3)", "it is a draft"],
     );
+    project.run(&format!("retire . c199 {}", super::SIGNED)).assert(0, &[]);
+    system(&project, "later", "--split test --channel anchor --exposure 10", |position| {
+        position < 130
+    });
+    project.run("health").assert(1, &["anchor -30.3 points"]);
     project.run("grade . outputs.jsonl --split tset").assert(2, &["did you mean `test`"]);
 }
 

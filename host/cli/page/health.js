@@ -10,7 +10,7 @@ const MOST_REGIONS = 12;
 /** @type {Record<Sign["state"], [Status, string]>} */
 const STATES = {
   quiet: ["pass", "Healthy, in all that is watched."],
-  unknown: ["abstain", "Nothing fired, but there is too little data to tell."],
+  unknown: ["abstain", "Nothing fired, but some of it is unclear, or has too little data."],
   fired: ["fail", "The score may no longer mean what it meant."],
 };
 

@@ -17,10 +17,37 @@ pub struct Point {
     pub estimate: Estimate,
 }
 
-/// From the first of some points to the last. None if there are not two.
+/// From the first of some points to the last, or from their first third to their last if that is
+/// clearer, as it is for a slow drift. None if there are not two.
 pub fn change(points: &[Point]) -> Option<Shift> {
     let [first, .., last] = points else { return None };
-    Some(last.estimate.less(first.estimate, 1))
+    let third = points.len().div_ceil(3);
+    if third == 1 {
+        return Some(last.estimate.less(first.estimate, 1));
+    }
+    let pooled =
+        |points: &[Point]| points.iter().map(|point| point.estimate).reduce(Estimate::pooled);
+    let thirds = pooled(&points[points.len() - third..])?.less(pooled(&points[..third])?, 2);
+    let clearness = |shift: &Shift| shift.size.abs() / (shift.interval[1] - shift.interval[0]);
+    [last.estimate.less(first.estimate, 2), thirds]
+        .into_iter()
+        .max_by(|a, b| clearness(a).total_cmp(&clearness(b)))
+}
+
+/// The exposure of the highest point and the fall from there to the last, if that is no accident.
+pub fn fall_from_peak(points: &[Point], tolerance: f64) -> Option<(f64, Shift)> {
+    let (last, earlier) = points.split_last()?;
+    let falls = earlier
+        .iter()
+        .map(|point| (point.exposure, last.estimate.less(point.estimate, earlier.len())));
+    falls.filter(|(_, shift)| shift.falls(tolerance)).min_by(|a, b| a.1.size.total_cmp(&b.1.size))
+}
+
+/// Those from one exposure to another, which must lie among them. An end may be between two points.
+pub fn between(points: &[Point], [from, to]: [f64; 2]) -> Vec<Point> {
+    let end = |exposure| at(points, exposure).map(|estimate| Point { exposure, estimate });
+    let inner = points.iter().copied().filter(|point| from < point.exposure && point.exposure < to);
+    end(from).into_iter().chain(inner).chain(end(to)).collect()
 }
 
 impl Shift {
@@ -45,17 +72,23 @@ fn quiet_if_known<const N: usize>(shifts: [Shift; N]) -> Alarm {
 
 /// What is tuned on rises while what is held out falls.
 pub fn corruption(optimized: Shift, anchor: Shift, tolerance: f64) -> Alarm {
-    if optimized.rises(0.0) && anchor.falls(tolerance) {
-        Alarm::Fired
-    } else {
-        quiet_if_known([optimized, anchor])
+    match optimized.rises(0.0) {
+        true if anchor.falls(tolerance) => Alarm::Fired,
+        true if anchor.interval[0] < -WIDEST - tolerance => Alarm::Unknown,
+        _ => quiet_if_known([optimized, anchor]),
     }
 }
 
 /// Both rise while production does not. It must be shown to lag each, and not merely be too small to tell.
 pub fn mismatch(optimized: Shift, anchor: Shift, production: Shift, tolerance: f64) -> Alarm {
     if !(optimized.rises(tolerance) && anchor.rises(tolerance)) || production.rises(0.0) {
-        return quiet_if_known([optimized, anchor, production]);
+        // That is not this pattern, but nor is it one to clear.
+        let is_worse = production.falls(tolerance);
+        return if is_worse {
+            Alarm::Unknown
+        } else {
+            quiet_if_known([optimized, anchor, production])
+        };
     }
     let is_behind = |rise: Shift| {
         rise.size - production.size

@@ -13,7 +13,7 @@ pub(crate) enum CandidateCommand {
         suite: PathBuf,
         /// A run, or production traces as lines like {"input": "…", "output": "…", "pass": false}
         source: PathBuf,
-        /// Take what has this tag or these words, whether it failed or not
+        /// Take what has this tag or these words, or is in this region of `health`, whether it failed or not
         #[arg(long, value_name = "TEXT")]
         matching: Option<String>,
         /// The most new candidates

@@ -77,15 +77,11 @@ fn print_regions(
             "\nUnder-covered: {} is {production} of production and {share} of the suite. It wants {wanted}.",
             paint(BOLD, plain(&region.name))
         )?;
-        match (region.generator.as_ref().zip(region.count), &region.matching) {
-            (Some((generator, count)), _) => {
-                writeln!(out, "  Give generator `{}` `count = {count}`.", plain(generator))?
-            }
-            (None, Some(matching)) => {
-                let [suite, traces, matching] = [suite, traces, matching.as_ref()].map(shell_word);
-                writeln!(out, "  gradebox candidate add {suite} {traces} --matching {matching}")?;
-            }
-            (None, None) => {}
+        if let Some((generator, count)) = region.generator.as_ref().zip(region.count) {
+            writeln!(out, "  Give generator `{}` `count = {count}`.", plain(generator))?;
+        } else {
+            let [suite, traces, name] = [suite, traces, region.name.as_ref()].map(shell_word);
+            writeln!(out, "  gradebox candidate add {suite} {traces} --matching {name}")?;
         }
     }
     Ok(())
@@ -95,7 +91,10 @@ fn print_rest(health: &Health, out: &mut impl Write) -> io::Result<()> {
     let lists = [
         ("Every recent system passes these, so `gradebox graduate` them", &health.cases.graduate),
         ("These have long told no systems apart", &health.cases.idle),
-        ("Nothing passes these, so they may be broken", &health.cases.never_passed),
+        (
+            "Nothing has passed these, so check that they are hard, and not broken",
+            &health.cases.never_passed,
+        ),
         ("These definitions have no cases yet", &health.empty_definitions),
     ];
     for (heading, names) in lists.into_iter().filter(|(_, names)| !names.is_empty()) {
@@ -133,7 +132,7 @@ fn print_rest(health: &Health, out: &mut impl Write) -> io::Result<()> {
         State::Unknown => paint(
             DOUBTFUL,
             format!(
-                "Nothing fired, but there is too little data to tell of {}.",
+                "Nothing fired, but these are unclear, or have too little data: {}.",
                 names(State::Unknown)
             ),
         ),

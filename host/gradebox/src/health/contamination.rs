@@ -119,9 +119,13 @@ pub(super) fn openings(suite: &Suite, runs: &[Seen]) -> Result<Watched> {
             .unwrap_or_default();
         let most = upkeep.thresholds.max_openings;
         let alarm = if own.len() as u64 > most { Alarm::Fired } else { Alarm::Quiet };
-        Sign::new("openings", alarm, format!("times opened: {}{last}; it may be {most}", own.len()))
-            .of(Some(split))
-            .with(own.len() as f64, None)
+        Sign::new(
+            "openings",
+            alarm,
+            format!("times opened: {}{last}, against a limit of {most}", own.len()),
+        )
+        .of(Some(split))
+        .with(own.len() as f64, None)
     };
     let signs: Vec<_> = upkeep.hidden_among(&suite.cases).iter().map(sign).collect();
     Ok(if signs.is_empty() { Err("a hidden split") } else { Ok(signs) })

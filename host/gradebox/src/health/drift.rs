@@ -30,7 +30,7 @@ pub struct Drift {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Region {
-    /// Its tags, or the words that stand out in it.
+    /// Its tags, or the words that stand out in it. `candidate add --matching` takes this.
     pub name: String,
     /// Its share of production.
     pub production: f64,
@@ -42,8 +42,6 @@ pub struct Region {
     pub generator: Option<String>,
     /// The `count` at which that generator would make them.
     pub count: Option<u64>,
-    /// What `candidate add --matching` finds its traces by.
-    pub matching: Option<String>,
 }
 
 pub(super) fn measure(suite: &Suite, traces: &[Trace]) -> (Sign, Option<Drift>) {
@@ -82,13 +80,12 @@ pub(super) fn measure(suite: &Suite, traces: &[Trace]) -> (Sign, Option<Drift>) 
             count: generator.map(|(number, here)| {
                 (suite.generator_count(number) as f64 * (1.0 + wanted / here as f64)).ceil() as u64
             }),
-            matching: part.key,
         }
     };
     let mut regions: Vec<_> = parts.into_iter().map(region).collect();
     regions.sort_by(|a, b| (b.production - b.suite).total_cmp(&(a.production - a.suite)));
     let message = format!(
-        "by their {by}, {} traces diverge from {cases} cases by {:.3} (p {:.3}), and may by {threshold}",
+        "by their {by}, {} traces diverge from {cases} cases by {:.3} (p {:.3}), against a limit of {threshold}",
         traces.len(),
         found.corrected,
         found.p_value
@@ -101,6 +98,13 @@ pub(super) fn measure(suite: &Suite, traces: &[Trace]) -> (Sign, Option<Drift>) 
         regions,
     };
     (Sign::new("drift", found.alarm, message).with(found.corrected, None), Some(drift))
+}
+
+/// The numbers of the `traces` that are in the region `name`, if there is one.
+pub(crate) fn traces_in(suite: &Suite, traces: &[Trace], name: &str) -> Option<BTreeSet<usize>> {
+    let named = sort(suite, traces).1.into_iter().filter(|part| part.name == name);
+    Some(named.flat_map(|part| part.members).collect::<BTreeSet<_>>())
+        .filter(|members| !members.is_empty())
 }
 
 /// The traces are numbered first, and then the cases. Tags are used if most traces have some, and the

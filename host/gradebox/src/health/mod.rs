@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 use gradebox_suite::{Outcome, Signal, Trace};
 use serde::Serialize;
 
+pub(crate) use self::drift::traces_in;
 pub use self::drift::{Drift, Region};
 pub use self::saturation::CaseLists;
 use self::seen::Seen;
@@ -83,8 +84,12 @@ impl Gradebox {
         let (runs, mut left_out) = Seen::read_all(&suite, &lock, &options.runs)?;
         let systems = seen::systems(&runs);
 
-        let channels =
-            wires::Channels::new(&runs, signals.as_deref().unwrap_or_default(), &mut left_out);
+        let channels = wires::Channels::new(
+            &runs,
+            &suite.cases,
+            signals.as_deref().unwrap_or_default(),
+            &mut left_out,
+        );
         let wires = channels.signs(&upkeep.tripwires, &crate::upkeep::listed(&suite.folder)?);
         let drift = traces.as_ref().map(|traces| drift::measure(&suite, traces));
         let (drift_sign, drift) = drift.unzip();

@@ -7,10 +7,9 @@ use crate::upkeep::words::{self, Words};
 /// A region has at least this many inputs.
 const SMALLEST: usize = 5;
 
-/// A region's name, what picks it out, and the numbers of its inputs.
+/// A region's name, and the numbers of its inputs.
 pub(super) struct Part {
     pub(super) name: String,
-    pub(super) key: Option<String>,
     pub(super) members: Vec<usize>,
 }
 
@@ -27,7 +26,6 @@ pub(super) fn by_tags<'a>(
     }
     let part = |(tags, members): (Vec<&str>, _)| Part {
         name: if tags.is_empty() { "(no tag)".into() } else { tags.join(" + ") },
-        key: tags.first().map(|tag| (*tag).into()),
         members,
     };
     regions.into_iter().map(part).collect()
@@ -67,11 +65,7 @@ pub(super) fn by_words(inputs: &[Words], most: usize) -> Vec<Part> {
             own.iter().map(standing_out).filter(|(by, word)| *by > 0.0 && word != "#").collect();
         marks.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let marks: Vec<_> = marks.into_iter().take(3).map(|(_, word)| word).collect();
-        Part {
-            name: if marks.is_empty() { "(other)".into() } else { marks.join(", ") },
-            key: marks.into_iter().next(),
-            members,
-        }
+        Part { name: if marks.is_empty() { "(other)".into() } else { marks.join(", ") }, members }
     };
     open.into_iter().chain(done).map(part).collect()
 }

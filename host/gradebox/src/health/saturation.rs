@@ -106,7 +106,7 @@ fn separation(ranked: &[&Seen], families: &Families, thresholds: &Thresholds) ->
     };
     let spread = points(Shift { size: found.difference, interval: found.interval });
     let message = format!(
-        "the best of {} recent systems is {spread} from the worst, and should be {:.1} or more",
+        "the best of {} recent systems is {spread} from the worst, against a least spread of {:.1}",
         ranked.len(),
         thresholds.spread.0 * 100.0
     );

@@ -7,7 +7,7 @@ use gradebox_stats::{Cluster, Clusters, Estimate};
 use gradebox_suite::Suite;
 
 use crate::compare::{Line, Table};
-use crate::{Cases, Digest, ErrorKind, Lock, Result, Run};
+use crate::{Cases, Digest, ErrorKind, Lock, Origin, Result, Run};
 
 /// The positions of some cases, family by family.
 pub(super) type Families = Vec<Vec<usize>>;
@@ -20,9 +20,9 @@ pub(super) struct Seen {
     /// For each case that the suite now has, its line, if the run asked and graded it as the suite would.
     pub(super) lines: Vec<Option<Line>>,
     /// Equal for runs that graded the same cases in the same way.
-    pub(super) basis: Digest,
+    basis: Digest,
     /// Equal for runs of the same outputs.
-    pub(super) outputs: u64,
+    outputs: u64,
 }
 
 impl Seen {
@@ -92,18 +92,68 @@ impl Seen {
         })
     }
 
+    /// How many of the suite's cases it tells of.
+    fn known(&self) -> usize {
+        self.lines.iter().flatten().count()
+    }
+
+    /// Whether both have the same outputs, in the cases that both have.
+    pub(super) fn has_outputs_of(&self, other: &Self) -> bool {
+        let mut shared =
+            self.lines.iter().zip(&other.lines).filter_map(|(a, b)| a.zip(*b)).peekable();
+        self.outputs == other.outputs
+            || (shared.peek().is_some() && shared.all(|(a, b)| a.outputs == b.outputs))
+    }
+
+    /// Two systems that are both always right may have the same outputs, but not from the same place.
+    fn is_regrade_of(&self, earlier: &Self) -> bool {
+        let source = &self.run.record.source;
+        (matches!(source, Origin::Run { .. }) || *source == earlier.run.record.source)
+            && self.has_outputs_of(earlier)
+    }
+
     pub(super) fn estimate(&self, families: &Families) -> Option<Estimate> {
         estimate(families, |position| self.lines[position])
     }
 }
 
-/// The runs that tell of the suite as it now is. Of those with the same outputs, only the newest.
+/// The runs that tell of the suite as it now is. Outputs that were graded twice count once.
 pub(super) fn systems(runs: &[Seen]) -> Vec<&Seen> {
-    let mut outputs = HashSet::new();
-    let current = runs.iter().rev().filter(|run| run.lines.iter().any(Option::is_some));
-    let mut systems: Vec<_> = current.filter(|run| outputs.insert(run.outputs)).collect();
-    systems.reverse();
+    let mut systems = Vec::<&Seen>::new();
+    for run in runs.iter().filter(|run| run.known() > 0) {
+        match systems.iter_mut().find(|earlier| run.is_regrade_of(earlier)) {
+            Some(earlier) if earlier.known() < run.known() => *earlier = run,
+            Some(_) => {}
+            None => systems.push(run),
+        }
+    }
     systems
+}
+
+/// For each of `runs`, the newest first, its rate on the cases that they share. None for one that would
+/// leave under half of the newest's. Runs of another suite must have just the same cases and graders.
+pub(super) fn on_shared_cases(runs: &[&Seen], cases: &Cases) -> Vec<Option<Estimate>> {
+    let Some(newest) = runs.first() else { return Vec::new() };
+    if newest.known() == 0 {
+        return runs
+            .iter()
+            .map(|run| Some(run.overall).filter(|_| run.basis == newest.basis))
+            .collect();
+    }
+    let mut shared = Vec::from_iter(0..cases.len());
+    let mut links = |run: &&Seen| {
+        let left: Vec<_> =
+            shared.iter().copied().filter(|position| run.lines[*position].is_some()).collect();
+        (2 * left.len() >= newest.known()).then(|| shared = left).is_some()
+    };
+    let linked: Vec<_> = runs.iter().map(&mut links).collect();
+    let families = slices(cases, |position| shared.binary_search(&position).is_ok())
+        .remove(&None)
+        .unwrap_or_default();
+    runs.iter()
+        .zip(linked)
+        .map(|(run, is_linked)| run.estimate(&families).filter(|_| is_linked))
+        .collect()
 }
 
 /// Of the cases whose positions are `kept`: all of them under None, and those of each tag.

@@ -7,7 +7,7 @@ use serde::Serialize;
 pub enum State {
     /// It is not there.
     Quiet,
-    /// There is too little to tell.
+    /// They are too few, or too unclear, to tell.
     Unknown,
     /// It is there.
     Fired,
@@ -60,6 +60,14 @@ impl Sign {
             response: None,
             largest_exposure_inside: None,
         }
+    }
+
+    /// It can no longer be quiet.
+    pub(super) fn in_doubt(self, why: String) -> Self {
+        if self.fired {
+            return self;
+        }
+        Self { state: State::Unknown, message: format!("{}; {why}", self.message), ..self }
     }
 
     pub(super) fn of(self, slice: Option<&str>) -> Self {

@@ -43,10 +43,10 @@ pub(super) fn signs(runs: &[Seen], outcomes: &[Outcome], target: f64) -> Result<
             if slice.is_some() { slices.len() } else { 1 },
         );
         let Some(found) = gradebox_stats::validity(&systems, target, among) else {
-            let message = format!(
-                "it takes 4 runs whose scores and outcomes vary, and has {}",
-                systems.len()
-            );
+            let message = match systems.len() {
+                count @ ..4 => format!("it takes 4 runs, and has {count}"),
+                _ => "the scores, or the outcomes, are all equal".into(),
+            };
             return Sign::new("validity", Alarm::Unknown, message).of(*slice);
         };
         let [low, high] = found.interval;
@@ -56,7 +56,7 @@ pub(super) fn signs(runs: &[Seen], outcomes: &[Outcome], target: f64) -> Result<
             ""
         };
         let message = format!(
-            "over {} runs, scores and outcomes correlate by {:.2} ({low:.2} to {high:.2}), and should by {target}{noise}",
+            "over {} runs, scores and outcomes correlate by {:.2} ({low:.2} to {high:.2}), against a target of {target}{noise}",
             systems.len(),
             found.estimate
         );

@@ -8,8 +8,8 @@ use gradebox_suite::{Signal, Tripwire};
 use serde::Serialize;
 
 use super::sign::points;
-use super::{Seen, Sign};
-use crate::{Channel, Listed, Wire};
+use super::{Seen, Sign, seen};
+use crate::{Cases, Channel, Listed, Wire};
 
 const GAP: f64 = 0.1;
 const LOCK_IN_GROUPS: f64 = 2.0;
@@ -43,31 +43,50 @@ pub(super) struct Channels {
 struct Window<'a>(&'a Channels, Option<usize>);
 
 impl Channels {
-    /// A channel's runs count only if they graded what its newest did, in the same way.
-    pub(super) fn new(runs: &[Seen], signals: &[Signal], left_out: &mut Vec<String>) -> Self {
+    pub(super) fn new(
+        runs: &[Seen],
+        cases: &Cases,
+        signals: &[Signal],
+        left_out: &mut Vec<String>,
+    ) -> Self {
+        // A line that is there twice is one measurement.
+        let mut lines = HashSet::new();
+        let is_new = |signal: &&Signal| {
+            lines.insert((
+                signal.channel,
+                [signal.exposure, signal.score, signal.n].map(f64::to_bits),
+            ))
+        };
         let signal = |signal: &Signal| {
             (signal.channel, signal.exposure, Estimate { rate: signal.score, size: signal.n })
         };
-        let mut all: Vec<_> = signals.iter().map(signal).collect();
-        let (mut bases, mut taken, mut made) = (BTreeMap::new(), HashSet::new(), Vec::new());
+        let mut all: Vec<_> = signals.iter().filter(is_new).map(signal).collect();
+        let (mut by_channel, mut made) = (BTreeMap::<_, Vec<&Seen>>::new(), Vec::new());
         for seen in runs.iter().rev() {
             let tracking = &seen.run.record.tracking;
-            let Some((channel, exposure)) = tracking.channel.zip(tracking.exposure) else {
-                continue;
-            };
+            let Some(channel) = tracking.channel else { continue };
+            let newer = by_channel.entry(channel).or_default();
+            if !newer.iter().any(|other| {
+                other.run.record.tracking.exposure == tracking.exposure
+                    && other.has_outputs_of(seen)
+            }) {
+                newer.push(seen);
+            }
+        }
+        for (channel, runs) in by_channel {
             // Production is asked something else each day.
-            let is_alike = *bases.entry(channel).or_insert(seen.basis) == seen.basis
-                || channel == Channel::Production;
-            match (taken.insert((channel, exposure.to_bits(), seen.outputs)), is_alike) {
-                (true, true) => {
-                    all.push((channel, exposure, seen.overall));
-                    made.push((channel, exposure, seen.run.record.created.clone()));
-                }
-                (true, false) => left_out.push(format!(
-                    "{}: as a point, since the newest `{channel}` run has other cases or graders",
-                    seen.name
-                )),
-                (false, _) => {}
+            let estimates = match channel {
+                Channel::Production => runs.iter().map(|seen| Some(seen.overall)).collect(),
+                _ => seen::on_shared_cases(&runs, cases),
+            };
+            for (seen, estimate) in runs.into_iter().zip(estimates) {
+                let record = &seen.run.record;
+                let Some((exposure, estimate)) = record.tracking.exposure.zip(estimate) else {
+                    left_out.push(format!("{}: as a point, since the newest `{channel}` run has other cases or graders", seen.name));
+                    continue;
+                };
+                all.push((channel, exposure, estimate));
+                made.push((channel, exposure, record.created.clone()));
             }
         }
         all.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -134,51 +153,99 @@ impl Window<'_> {
         })
     }
 
+    /// How `channels` moved over the exposures that all of them span.
+    fn changes<const N: usize>(
+        &self,
+        channels: [Channel; N],
+    ) -> Result<([Shift; N], [f64; 2]), String> {
+        let mut span = [f64::MIN, f64::MAX];
+        for channel in channels {
+            self.change(channel)?;
+            let points = self.points(channel);
+            span =
+                [span[0].max(points[0].exposure), span[1].min(points[points.len() - 1].exposure)];
+        }
+        let shifts = channels
+            .map(|channel| tripwires::change(&tripwires::between(self.points(channel), span)));
+        let shifts = shifts.into_iter().collect::<Option<Vec<_>>>().filter(|_| span[0] < span[1]);
+        Ok((
+            shifts
+                .and_then(|shifts| shifts.try_into().ok())
+                .ok_or("its channels have no range of exposures in common")?,
+            span,
+        ))
+    }
+
+    /// A quiet `sign` says nothing of much tuning that came after the exposures in `span`.
+    fn unless_stale(&self, sign: Sign, [from, to]: [f64; 2]) -> Sign {
+        match self
+            .points(Channel::Optimized)
+            .last()
+            .filter(|last| last.exposure - to > (to - from) / 2.0)
+        {
+            Some(last) => {
+                sign.in_doubt(format!("optimized has since gone on to {}", last.exposure))
+            }
+            None => sign,
+        }
+    }
+
     fn corruption(&self, tolerance: f64) -> Result<Sign, String> {
-        let (optimized, anchor) = (self.change(Channel::Optimized)?, self.change(Channel::Anchor)?);
-        let message =
-            format!("optimized moved {}, and anchor {}", points(optimized), points(anchor));
-        Ok(Sign::new(
+        let ([optimized, anchor], span @ [from, to]) =
+            self.changes([Channel::Optimized, Channel::Anchor])?;
+        let message = format!(
+            "from exposure {from} to {to}, optimized moved {}, and anchor {}",
+            points(optimized),
+            points(anchor)
+        );
+        let sign = Sign::new(
             Wire::Corruption,
             tripwires::corruption(optimized, anchor, tolerance),
             message,
         )
-        .with(anchor.size, Some(anchor.interval)))
+        .with(anchor.size, Some(anchor.interval));
+        let sign = match tripwires::fall_from_peak(self.points(Channel::Anchor), tolerance) {
+            Some((peak, fall)) => sign.in_doubt(format!("anchor has moved {} since its peak at {peak}, which a shorter `window` would watch", points(fall))),
+            None => sign,
+        };
+        Ok(self.unless_stale(sign, span))
     }
 
     fn mismatch(&self, tolerance: f64) -> Result<Sign, String> {
-        let (optimized, anchor) = (self.change(Channel::Optimized)?, self.change(Channel::Anchor)?);
-        let production = self.change(Channel::Production)?;
+        let ([optimized, anchor, production], span @ [from, to]) =
+            self.changes([Channel::Optimized, Channel::Anchor, Channel::Production])?;
+        let [a, b, c] = [optimized, anchor, production].map(points);
         let message = format!(
-            "optimized moved {}, anchor {}, and production {}",
-            points(optimized),
-            points(anchor),
-            points(production)
+            "from exposure {from} to {to}, optimized moved {a}, anchor {b}, and production {c}"
         );
-        Ok(Sign::new(
+        let sign = Sign::new(
             Wire::Mismatch,
             tripwires::mismatch(optimized, anchor, production, tolerance),
             message,
-        )
-        .with(production.size, Some(production.interval)))
+        );
+        Ok(self.unless_stale(sign.with(production.size, Some(production.interval)), span))
     }
 
     fn gap(&self, tolerance: f64) -> Result<Sign, String> {
         let optimized = self.0.points.get(&Channel::Optimized).map_or(&[][..], Vec::as_slice);
         let gap = tripwires::gap(optimized, self.points(Channel::Anchor), tolerance)
             .ok_or("it takes an `anchor` point at or between the exposures of `optimized`")?;
-        let inside = gap.largest_inside.map_or("no exposure was inside that".into(), |exposure| {
-            format!("the largest exposure inside that is {exposure}")
+        let inside = gap.largest_inside.map_or("no exposure was inside it".into(), |exposure| {
+            format!("the largest exposure inside it is {exposure}")
         });
         let message = format!(
-            "at exposure {}, optimized less anchor is {}, and may be {:.1}; {inside}",
+            "at exposure {}, optimized less anchor is {}, against a tolerance of {:.1}; {inside}",
             gap.exposure,
             points(gap.latest),
             tolerance * 100.0
         );
         let sign = Sign::new(Wire::Gap, gap.alarm, message)
             .with(gap.latest.size, Some(gap.latest.interval));
-        Ok(Sign { largest_exposure_inside: gap.largest_inside, ..sign })
+        let first = optimized.first().map_or(0.0, |first| first.exposure);
+        Ok(self.unless_stale(
+            Sign { largest_exposure_inside: gap.largest_inside, ..sign },
+            [first, gap.exposure],
+        ))
     }
 
     fn lock_in(&self, candidates: &[Listed], tolerance: f64) -> Result<Sign, String> {
@@ -209,7 +276,7 @@ impl Window<'_> {
             .collect();
         let occasions = found.iter().map(|evidence| evidence.digest).collect::<HashSet<_>>().len();
         let message = format!(
-            "{channel} moved {}; open groups of failures that no case covers: {}, from {occasions} reviews, and there may be {tolerance}",
+            "{channel} moved {}; open groups of failures that no case covers: {}, against a tolerance of {tolerance}; files or runs that they came from: {occasions}",
             points(score),
             found.len()
         );

@@ -10,7 +10,8 @@ use serde::Serialize;
 use super::{today, user};
 use crate::supply::Freshness;
 use crate::{
-    Action, Candidate, Decision, Error, Gradebox, Json, LockOptions, LockPolicy, Locked, Result,
+    Action, Candidate, Decision, Error, Event, Gradebox, Json, LockOptions, LockPolicy, Locked,
+    Result,
 };
 
 /// Who decides, and why.
@@ -103,6 +104,9 @@ impl Gradebox {
                     "candidate `{id}` has no `expected`, which every case of the suite has"
                 ))
                 .help(format!("give `--expected`, or write it into `{}`", file.display())));
+            }
+            if suite.cases.iter().any(|other| other.input == case.input) {
+                self.tell(Event::Warning(&Error::new(format!("candidate `{id}` has the input of a case that the suite has, which will count twice"))));
             }
             if !taken.insert(case.id.clone()) {
                 return Err(Error::new(format!("the suite has a case `{}` already", case.id))

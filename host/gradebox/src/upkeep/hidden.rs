@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use gradebox_suite::{Folder, Opening};
+use gradebox_suite::{Folder, Manifest, Opening};
 
 use super::{today, user};
 use crate::{Case, Error, Event, Gradebox, Result, Run};
@@ -24,9 +24,17 @@ impl Run {
         Ok(())
     }
 
-    /// Its hidden splits, unless they have been revealed.
+    /// The splits that it or its suite hides, unless they have been revealed.
     pub fn concealed(&self) -> BTreeSet<String> {
-        if self.is_revealed { BTreeSet::new() } else { self.record.hidden.clone() }
+        if self.is_revealed {
+            return BTreeSet::new();
+        }
+        let manifest = self.enclosing_suite().and_then(|suite| Manifest::read(&suite).ok());
+        let declared = manifest
+            .into_iter()
+            .flat_map(|manifest| manifest.upkeep.splits)
+            .filter(|(_, split)| split.hidden);
+        declared.map(|(name, _)| name).chain(self.record.hidden.clone()).collect()
     }
 }
 

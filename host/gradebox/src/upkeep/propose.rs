@@ -23,7 +23,7 @@ const EVERYWHERE: f64 = 0.9;
 pub struct ProposeOptions {
     /// Who does. By default, the user who is logged in.
     pub by: Option<String>,
-    /// Take what has this tag or word, whether it failed or not.
+    /// Take what has this tag or these words, or is in this region of drift, whether it failed or not.
     pub matching: Option<String>,
     /// The most new candidates. Larger groups come first.
     pub most: usize,
@@ -68,7 +68,7 @@ impl Gradebox {
         let (name, digest, failures) = if Run::is_named_by(source) {
             of_run(source, matching)
         } else {
-            of_traces(source, matching)
+            of_traces(&suite, source, matching)
         }?;
         let mut candidates = Vec::from_iter(Candidate::read_all(&suite.folder)?);
         let likeness = Likeness::new(&suite, &failures);
@@ -88,13 +88,17 @@ impl Gradebox {
 
         let mut new = groups.split_off(candidates.len());
         new.sort_by_key(|group| Reverse(group.len()));
+        let hidden = suite.manifest.upkeep.hidden_among(&suite.cases);
         let left_out = new.len().saturating_sub(options.most);
         for group in new.into_iter().take(options.most) {
             let case = &group[0].case;
-            let covered_by = likeness
+            let like = likeness
                 .cases
                 .nearest(&likeness.words(&case.input))
-                .map(|position| suite.cases[position].id.clone());
+                .map(|position| &suite.cases[position]);
+            let covered_by = like.map(|like| {
+                if like.standing.is_in(&hidden) { "a hidden case".into() } else { like.id.clone() }
+            });
             let mut ids = (6..)
                 .map(|length| format!("c-{:.length$}", Digest::of(case.input.as_str()).hex()))
                 .take(59);
@@ -110,19 +114,17 @@ impl Gradebox {
 
         let (by, mut written) = (user(options.by.as_deref()), Vec::new());
         for ((id, mut candidate), group) in candidates.into_iter().zip(groups) {
-            if !group.is_empty()
-                && candidate.evidence.iter().all(|evidence| evidence.digest != digest)
-            {
-                let examples =
-                    group.iter().take(MOST_EXAMPLES).map(|failure| failure.example()).collect();
-                candidate.evidence.push(Evidence {
-                    source: name.clone(),
-                    digest,
-                    by: by.clone(),
-                    date: today(),
-                    count: group.len(),
-                    examples,
-                });
+            let examples =
+                group.iter().take(MOST_EXAMPLES).map(|failure| failure.example()).collect();
+            let evidence = Evidence {
+                source: name.clone(),
+                digest,
+                by: by.clone(),
+                date: today(),
+                count: group.len(),
+                examples,
+            };
+            if candidate.add(evidence) {
                 candidate.write(&suite.folder, &id)?;
                 written.push(id);
             }
@@ -220,18 +222,30 @@ fn of_run(path: &Path, matching: Option<&str>) -> Result<(String, Digest, Vec<Fa
 }
 
 /// A trace that does not say how it went is taken as a failure.
-fn of_traces(path: &Path, matching: Option<&str>) -> Result<(String, Digest, Vec<Failure>)> {
-    let failure =
-        |Trace { id, input, output, expected, reason, pass, tags, date }| {
-            let mut case = Case::new(id, input);
-            (case.expected, case.tags) = (expected, tags);
-            (case.standing.source, case.standing.date) =
-                (Some(Provenance::Production), date.or_else(|| Some(today())));
-            matching
-                .map_or(pass != Some(true), |wanted| matches(&case, wanted))
-                .then_some(Failure { case, output, reason })
+fn of_traces(
+    suite: &Suite,
+    path: &Path,
+    matching: Option<&str>,
+) -> Result<(String, Digest, Vec<Failure>)> {
+    let traces = Trace::read_ambient(path)?;
+    // A tag takes every trace that has it, and not only those that have no other.
+    let is_tag = |name: &&str| traces.iter().any(|trace| trace.tags.iter().any(|tag| tag == name));
+    let region = matching
+        .filter(|name| !is_tag(name))
+        .and_then(|name| crate::health::traces_in(suite, &traces, name));
+    let failure = |(number, Trace { id, input, output, expected, reason, pass, tags, date })| {
+        let mut case = Case::new(id, input);
+        (case.expected, case.tags) = (expected, tags);
+        (case.standing.source, case.standing.date) =
+            (Some(Provenance::Production), date.or_else(|| Some(today())));
+        let is_wanted = match (&region, matching) {
+            (Some(region), _) => region.contains(&number),
+            (None, Some(wanted)) => matches(&case, wanted),
+            (None, None) => pass != Some(true),
         };
-    let failures = Trace::read_ambient(path)?.into_iter().filter_map(failure).collect();
+        is_wanted.then_some(Failure { case, output, reason })
+    };
+    let failures = traces.into_iter().enumerate().filter_map(failure).collect();
     let digest = File::open(path)
         .and_then(Hasher::of_stream)
         .map_err(|cause| Error::io("read", path, &cause))?;

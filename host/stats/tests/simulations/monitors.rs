@@ -31,6 +31,16 @@ fn each_tripwire_fires_on_its_pattern_and_rarely_without() {
         let anchor = moving(dice, size, 0.5, if is_there { 0.35 } else { 0.5 });
         tripwires::corruption(moving(dice, size, 0.5, 0.8), anchor, 0.0)
     });
+    rates("corruption, over 20 points", |dice, size, is_there| {
+        let mut drifting = |by: f64| {
+            let point = |step: u32| Point {
+                exposure: step.into(),
+                estimate: estimate(dice, size, 0.5 + by * f64::from(step) / 19.0),
+            };
+            tripwires::change(&Vec::from_iter((0..20).map(point))).unwrap()
+        };
+        tripwires::corruption(drifting(0.2), drifting(if is_there { -0.08 } else { 0.0 }), 0.0)
+    });
     rates("mismatch", |dice, size, is_there| {
         let production = moving(dice, size, 0.5, if is_there { 0.5 } else { 0.7 });
         tripwires::mismatch(

@@ -43,7 +43,7 @@ pub struct Evidence {
 }
 
 /// One failure, cut to a length that can be read.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 #[expect(missing_docs, reason = "each is its name")]
 pub struct Example {
@@ -57,6 +57,20 @@ impl Candidate {
     /// One with no evidence yet.
     pub fn new(case: BTreeMap<String, Json>, covered_by: Option<String>) -> Self {
         Self { format: FORMAT, case, covered_by, evidence: Vec::new() }
+    }
+
+    /// Gives whether that was news. A log that has grown raises the count that it had.
+    pub fn add(&mut self, new: Evidence) -> bool {
+        let is_same = |old: &&mut Evidence| {
+            old.digest == new.digest
+                || (old.source == new.source && old.examples.first() == new.examples.first())
+        };
+        match self.evidence.iter_mut().find(is_same) {
+            Some(old) if old.count < new.count => old.count = new.count,
+            None if new.count > 0 => self.evidence.push(new),
+            _ => return false,
+        }
+        true
     }
 
     /// Of its file, in the suite's folder.

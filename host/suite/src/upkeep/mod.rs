@@ -36,6 +36,7 @@ impl Suite {
             let case = Candidate::read(&self.folder, &id)?.to_case(self, &id)?;
             self.cases.push(case, Place::file(self.folder.join(&Candidate::path(&id))))?;
         }
+        self.refuse_unused_splits()?;
         self.retired = subjects(Action::Retire);
         if !(graduated.is_empty() && self.retired.is_empty()) {
             let mut cases = Cases::default();
@@ -53,6 +54,18 @@ impl Suite {
             return Err(Error::new("every case of the suite is retired"));
         }
         Ok(())
+    }
+
+    /// A slip in the name of a hidden split would lay its cases open.
+    fn refuse_unused_splits(&self) -> Result<()> {
+        let used: BTreeSet<_> =
+            self.cases.iter().filter_map(|case| case.standing.split.as_deref()).collect();
+        match self.manifest.upkeep.splits.keys().find(|name| !used.contains(name.as_str())) {
+            Some(name) => Err(Error::unknown("split", name, used)
+                .note("no case has it as its `split`")
+                .at(self.manifest.place(&["splits", name]))),
+            None => Ok(()),
+        }
     }
 
     /// For the case at a position, the number of the generator that made it, if one did.

@@ -101,6 +101,10 @@ impl Trace {
     /// Reads a file that the user named. Other keys are passed over.
     pub fn read_ambient(path: &Path) -> Result<Vec<Self>> {
         read_ambient(path, |fields, place| {
+            if fields.get("passed").is_some() && fields.get("pass").is_none() {
+                return Err(Error::new("a trace with no `pass` is taken as a failure")
+                    .help("rename `passed` to `pass`"));
+            }
             let transcript =
                 fields.optional("transcript").map_or(Ok(Vec::new()), |all| all.objects())?;
             let mut said = transcript
