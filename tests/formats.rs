@@ -33,6 +33,10 @@ fn every_format_gives_the_same_revision() {
         ),
         ("a.csv", "id,input,expected,tags\n1,\"a, \"\"b\"\"\né\",007,\"x, y\"\n,,,\n2,no,,\n"),
         (
+            "excel.csv",
+            "Our cases;;;\r\n;;;\r\nID; Input ;EXPECTED;Tags\r\n1;\"a, \"\"b\"\"\né\";007;x, y\r\n  \r\n2;no;;\r\n",
+        ),
+        (
             "a.TSV",
             "id\tinput\texpected\ttags\n1\t\"a, \"\"b\"\"\né\"\t007\t[\"x\",\"y\"]\n2\tno\t\t\n",
         ),
@@ -99,4 +103,29 @@ fn a_yaml_version_is_text_and_a_pandas_index_is_no_key() {
     let expected = revision("a.jsonl", r#"{"input": "3.10"}"#, "");
     assert_eq!(revision("a.yaml", "input: 3.10", ""), expected);
     assert_eq!(revision("a.csv", ",input\n0,3.10", ""), expected);
+}
+
+#[test]
+fn a_typed_table_and_a_manifest_from_windows_mean_what_they_seem_to() {
+    let clean = revision("a.csv", "id,input,expected\n1,a,007\n", "");
+    assert_eq!(revision("a.csv", "id, input, expected\n1, a, 007\n", ""), clean);
+    assert_ne!(revision("a.csv", "id,input,expected\n1,a, 007\n", ""), clean);
+
+    let project =
+        Project::with_outputs("use = \"std/match@1\"\nconfig.value = \"\"\"a\nb\"\"\"", &["a"]);
+    project.run("lock").assert(0, &[]);
+    for file in ["suite.toml", "suite.lock"] {
+        project.write(file, project.read(file).replace('\n', "\r\n"));
+    }
+    project.run("lock").assert(0, &["unchanged"]);
+}
+
+#[test]
+fn an_id_that_was_read_as_a_number_is_named() {
+    let project = Project::new(
+        "[graders.g]\nuse = \"std/match@1\"",
+        &[json!({"id": "007", "input": "Q"})],
+        &[json!({"case": 7.0, "output": "A"})],
+    );
+    project.run("grade . outputs.jsonl").assert(2, &["the suite has `007`"]);
 }

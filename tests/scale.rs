@@ -60,3 +60,20 @@ fn no_flood_turns_a_fail_into_an_error() {
         );
     }
 }
+
+#[test]
+fn a_long_transcript_takes_fuel_in_proportion() {
+    let call = |number| json!({"id": format!("{number}"), "function": {"name": "look", "arguments": format!(r#"{{"page": {number}}}"#)}});
+    let turn = |number| {
+        [
+            json!({"role": "assistant", "tool_calls": [call(number)]}),
+            json!({"role": "tool", "tool_call_id": format!("{number}"), "content": "word ".repeat(200)}),
+        ]
+    };
+    let outputs = [100, 1000].map(|turns| json!({"case": "c", "trial": turns, "output": "Done.", "transcript": Vec::from_iter((0..turns).flat_map(turn))}));
+    let case =
+        json!({"id": "c", "input": "?", "expected": [{"name": "look", "arguments": {"page": 99}}]});
+    let graded = Project::new("[graders.g]\nuse = \"std/tools@1\"", &[case], &outputs).grade("");
+    let [short, long] = [0, 1].map(|index| graded.grade(index)["usage"]["fuel"].as_u64().unwrap());
+    assert!(graded.summary["error"] == 0 && short < long && long < 11 * short, "{short} {long}");
+}

@@ -64,7 +64,12 @@ impl Project {
 
     /// A copy of one of the examples.
     pub(crate) fn example(name: &str) -> Self {
-        let (project, source) = (Self::empty(), xtask::project::root().join("examples").join(name));
+        Self::copy(&format!("examples/{name}"))
+    }
+
+    /// A copy of a folder of the checkout.
+    pub(crate) fn copy(folder: &str) -> Self {
+        let (project, source) = (Self::empty(), xtask::project::root().join(folder));
         for file in files(&source) {
             let path = file.strip_prefix(&source).expect("it is inside").to_string_lossy();
             if !path.starts_with("runs/") {

@@ -1,7 +1,9 @@
 """What set-up, size and isolation cost."""
 
 import json
+import os
 import subprocess
+import time
 from collections.abc import Iterator
 
 import work
@@ -50,6 +52,28 @@ def scale(track: Track) -> None:
         track.race(small, large, small, rounds=2, warm=False)
         remark = f"at most {large.peak_megabytes:.0f} MB"
         report(f"`{name}`, 100,000", small, "1,000,000", large, remark)
+
+
+def batch(track: Track) -> None:
+    """A batch is timed from dicts in memory to results in memory, as a trainer has them."""
+    os.environ["GRADEBOX_HOME"] = str(track.home)
+    import gradebox  # noqa: PLC0415 - only this race installs it
+
+    track.suite(work.cases("gsm8k"), 'use = "std/number@1"')
+    samples = list(work.distinct(100_000))
+    track.outputs(samples)
+    suite, ours, theirs = gradebox.Suite(track.folder), Runner([]), grade()
+    for _ in range(5):
+        track.race(theirs, rounds=1, warm=False)
+        started = time.perf_counter()
+        results = suite.grade_batch(samples)
+        ours.times.append(time.perf_counter() - started)
+    write_rows(
+        track.folder / "verdicts.jsonl",
+        (row | {"pass": result.passed} for row, result in zip(samples, results, strict=True)),
+    )
+    remark = track.agreement("verdicts.jsonl")
+    report("Python's `grade_batch`, 100,000", ours, "the command", theirs, remark)
 
 
 def limit(track: Track) -> None:

@@ -4,12 +4,12 @@ import sys
 import tempfile
 from pathlib import Path
 
-from against_itself import limit, scale, setup
+from against_itself import batch, limit, scale, setup
 from against_peers import bleu, humaneval, inspect, math, promptfoo, regex, script
 from track import Track
 
 # `scale` is first, since a child's peak of memory starts from this process's.
-RACES = (scale, inspect, promptfoo, regex, math, bleu, humaneval, script, setup, limit)
+RACES = (scale, inspect, promptfoo, regex, math, bleu, humaneval, script, setup, batch, limit)
 
 
 def main(names: list[str]) -> None:

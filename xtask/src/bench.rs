@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::shell::{self, Run};
-use crate::{project, tools};
+use crate::{project, tools, wheel};
 
 const PYTHON_PEERS: [&str; 4] =
     ["human-eval==1.0.3", tools::INSPECT, "math-verify==0.9.0", "sacrebleu==2.6.0"];
@@ -19,6 +19,9 @@ pub fn run(names: &[String]) -> Result<()> {
     let is_wanted = |name: &str| names.is_empty() || names.iter().any(|wanted| wanted == name);
     if is_wanted("promptfoo") {
         tools::add_promptfoo(&mut bench)?;
+    }
+    if is_wanted("batch") {
+        wheel::install(&python)?;
     }
     if is_wanted("humaneval") {
         tools::add_bubblewrap(&mut bench)?;

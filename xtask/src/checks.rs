@@ -98,6 +98,8 @@ fn lint_javascript() -> Result<()> {
 fn lint_rust() -> Result<()> {
     const STRICT: [&str; 3] = ["--", "--deny", "warnings"];
     shell::cargo().args(["fmt", "--all", "--check"]).run()?;
+    let deny = tools::conda("cargo-deny", &["cargo-deny=0.19.0"])?.join("bin/cargo-deny");
+    shell::command(deny).args(["--workspace", "--locked", "check", "licenses"]).run()?;
     shell::cargo()
         .args(["clippy", "--locked", "--release", "--workspace", "--all-targets"])
         .args(STRICT)

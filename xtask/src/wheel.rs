@@ -1,7 +1,7 @@
 //! Building the Python package, and testing it as it is installed.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -52,13 +52,18 @@ pub fn test_in_peers() -> Result<()> {
     pytest.arg("host/python/tests/peers").run()
 }
 
-/// pytest, in an environment that has `packages` and the wheel.
-fn installed(name: &str, packages: &[&str]) -> Result<std::process::Command> {
-    let (wheel, bin) = (build()?, tools::pip(name, packages)?);
+/// Builds the wheel, and installs it in the environment whose programs are in `bin`.
+pub(crate) fn install(bin: &Path) -> Result<()> {
     let mut pip = shell::command(bin.join("pip"));
     pip.args(["install", "--quiet", "--disable-pip-version-check", "--force-reinstall"])
-        .arg(wheel)
-        .run()?;
+        .arg(build()?)
+        .run()
+}
+
+/// pytest, in an environment that has `packages` and the wheel.
+fn installed(name: &str, packages: &[&str]) -> Result<std::process::Command> {
+    let bin = tools::pip(name, packages)?;
+    install(&bin)?;
     let mut pytest = shell::command(bin.join("pytest"));
     pytest
         .env("PYTHONDONTWRITEBYTECODE", "1")

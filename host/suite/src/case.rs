@@ -172,7 +172,10 @@ impl Case {
 
 /// `help` is for a key that is no slip.
 pub(crate) fn refuse_unknown_keys(fields: &Fields<'_>, help: &str) -> Result<()> {
-    let Some(key) = fields.keys().find(|key| keys().all(|known| known != *key)) else {
+    let Some(key) = fields
+        .keys()
+        .find(|key| keys().all(|known| fields.spelling(known).is_none_or(|name| name != key)))
+    else {
         return Ok(());
     };
     let error = Error::unknown("key", key, keys());

@@ -77,7 +77,7 @@ impl Gate {
             gate: Option<Gate>,
         }
         let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
-        let text = TomlText { file: path.into(), text: read_text(decoded(file), path)? };
+        let text = TomlText::new(path.into(), &read_text(decoded(file), path)?);
         let gate = text.parse::<Document>()?.gate.map_or_else(|| text.parse(), Ok)?;
         if gate == Self::default() {
             return Err(Error::new("this policy has no rules")

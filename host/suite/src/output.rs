@@ -83,7 +83,7 @@ impl OutputReader {
 
     fn output(&self, mut fields: Fields<'_>) -> Result<Output> {
         let absent: Vec<_> =
-            KEYS.into_iter().filter(|key| fields.keys().all(|given| given != *key)).collect();
+            KEYS.into_iter().filter(|key| fields.spelling(key).is_none()).collect();
         let name_the_case = |error: Error| match error.help {
             None => error.help("an output looks like {\"case\": \"ID\", \"output\": \"TEXT\"}"),
             Some(_) => error,

@@ -35,6 +35,10 @@ impl Panel {
                 return Error::new(format!("case `{id}` is retired"));
             }
             let ids = || self.cases.iter().map(|case| case.id.as_str());
+            let number = id.trim().parse::<f64>().ok();
+            if let Some(same) = ids().find(|other| number.is_some() && other.parse().ok() == number) {
+                return Error::unknown("case", id, []).help(format!("the suite has `{same}`; an id is text, so keep a spreadsheet or pandas from reading it as a number"));
+            }
             Error::unknown("case", id, []).help(match nearest(id, ids()) {
                 Some(id) => format!("the nearest id in the suite is `{id}`"),
                 None => format!(

@@ -3,5 +3,6 @@
 mod coverage;
 mod monitors;
 mod pass_k;
+mod properties;
 mod significance;
 mod world;

@@ -193,7 +193,7 @@ impl Lock {
         struct AnyFormat {
             format: u32,
         }
-        let text = TomlText { file: folder.join(path), text: folder.read_text(path)? };
+        let text = TomlText::new(folder.join(path), &folder.read_text(path)?);
         let newer = |format| {
             Error::new(format!(
                 "this lock has format {format}, and this gradebox reads format {FORMAT}"

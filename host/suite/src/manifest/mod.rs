@@ -48,8 +48,7 @@ pub struct Manifest {
 impl Manifest {
     /// Reads the manifest in `folder`.
     pub fn read(folder: &Folder) -> Result<Self> {
-        let text =
-            TomlText { file: folder.join(MANIFEST_FILE), text: folder.read_text(MANIFEST_FILE)? };
+        let text = TomlText::new(folder.join(MANIFEST_FILE), &folder.read_text(MANIFEST_FILE)?);
         let document: format::Document = text.parse()?;
         let root = Table { text: &text, keys: &[] };
         if document.cases.is_empty() {

@@ -13,6 +13,11 @@ pub(crate) struct TomlText {
 }
 
 impl TomlText {
+    /// TOML keeps the line ends inside a long text, so a checkout with CRLF would be another revision.
+    pub(crate) fn new(file: PathBuf, text: &str) -> Self {
+        Self { file, text: text.replace("\r\n", "\n") }
+    }
+
     pub(crate) fn parse<T: DeserializeOwned>(&self) -> Result<T> {
         toml::from_str(&self.text).map_err(|error| {
             let place = error.span().map(|span| Place::offset(&self.file, &self.text, span.start));

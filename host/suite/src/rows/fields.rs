@@ -27,13 +27,25 @@ impl<'a> Fields<'a> {
         self.values.keys().map(String::as_str)
     }
 
+    /// How this record spells `key`. A table's header may have it in other letter case, or with spaces.
+    pub(crate) fn spelling(&self, key: &str) -> Option<&String> {
+        let folded = |name: &str| name.to_lowercase().replace(' ', "_");
+        let exact = self.values.get_key_value(key).map(|(name, _)| name);
+        exact.or_else(|| {
+            self.cells.then(|| self.values.keys().find(|name| folded(name) == folded(key)))?
+        })
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<Field<'a>> {
-        let (key, value) = self.values.get_key_value(key)?;
+        let (key, value) = self.values.get_key_value(self.spelling(key)?)?;
         Some(Field { key: key.clone(), value, cell: self.cells })
     }
 
     pub(crate) fn take(&mut self, key: &str) -> Option<Field<'a>> {
-        let (key, value) = self.values.remove_entry(key)?;
+        let (key, value) = match self.values.remove_entry(key) {
+            Some(entry) => entry,
+            None => self.values.remove_entry(&self.spelling(key)?.clone())?,
+        };
         Some(Field { key, value, cell: self.cells })
     }
 

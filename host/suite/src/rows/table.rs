@@ -1,47 +1,75 @@
-//! CSV and TSV. The first row names the columns, and every cell is text: `007` is not 7.
+//! CSV and TSV. A header names the columns, and every cell is text: `007` is not 7.
 
 use std::collections::BTreeSet;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use csv::{ErrorKind, ReaderBuilder, StringRecord};
+use csv::{ErrorKind, StringRecord};
 
 use super::Row;
+use super::layout::{Layout, filled};
 use crate::folder::not_utf8;
 use crate::json::raw::quote;
 use crate::{Error, Place, Result};
 
+/// How much is looked at to tell the layout.
+const START: u64 = 1 << 20;
+
+struct Header {
+    columns: Vec<String>,
+    /// Whether a space follows each separator, as when a table is typed.
+    is_spaced: bool,
+}
+
 pub(super) fn rows(
-    content: impl Read,
-    delimiter: u8,
+    mut content: impl Read,
+    separator: u8,
     file: Arc<Path>,
 ) -> Result<impl Iterator<Item = Result<Row>>> {
-    let mut reader = ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(content);
-    let header = reader.headers().map_err(|error| unreadable(&error, &file))?;
-    let columns: Vec<_> = header.iter().map(|name| name.trim().to_owned()).collect();
-    if let [only] = &columns[..]
-        && only.contains([';', ',', '\t'])
-    {
-        return Err(Error::new("the header is one column that holds other separators")
-            .at(Place::line(&*file, 1))
-            .help("a `.csv` file is separated by commas, and a `.tsv` file by tabs"));
-    }
+    let mut start = Vec::new();
+    content
+        .by_ref()
+        .take(START)
+        .read_to_end(&mut start)
+        .map_err(|cause| Error::io("read", &file, &cause))?;
+    let layout = Layout::of(&start, separator);
+    let records = layout.reader().from_reader(Cursor::new(start).chain(content)).into_records();
+    let mut records = records
+        .filter(|record| !record.as_ref().is_ok_and(|record| filled(record) == 0))
+        .skip(layout.titles);
+    let names =
+        records.next().transpose().map_err(|error| unreadable(&error, &file))?.unwrap_or_default();
+    let columns: Vec<_> = names.iter().map(|name| name.trim().to_owned()).collect();
     let mut seen = BTreeSet::new();
     if let Some(name) = columns.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
-        return Err(
-            Error::new(format!("two columns are named `{name}`")).at(Place::line(&*file, 1))
-        );
+        return Err(Error::new(format!("two columns are named `{name}`"))
+            .at(Place::line(&*file, line(&names))));
     }
-    let is_blank = |record: &StringRecord| record.iter().all(str::is_empty);
-    let records = reader.into_records().filter(move |record| !record.as_ref().is_ok_and(is_blank));
+    let header = Header { columns, is_spaced: is_spaced(&names) };
     Ok(records.map(move |record| {
-        row(&columns, &record.map_err(|error| unreadable(&error, &file))?, &file)
+        row(&header, &record.map_err(|error| unreadable(&error, &file))?, &file)
     }))
 }
 
-fn row(columns: &[String], record: &StringRecord, file: &Arc<Path>) -> Result<Row> {
-    let line = record.position().map_or(0, |position| position.line() as usize);
+fn line(record: &StringRecord) -> usize {
+    record.position().map_or(1, |position| position.line() as usize)
+}
+
+fn is_spaced(record: &StringRecord) -> bool {
+    record.iter().skip(1).all(|cell| cell.is_empty() || cell.starts_with(' '))
+}
+
+fn row(header: &Header, record: &StringRecord, file: &Arc<Path>) -> Result<Row> {
+    let (columns, line, is_spaced) =
+        (&header.columns, line(record), header.is_spaced && is_spaced(record));
+    if header.is_spaced && record.iter().any(|cell| cell.starts_with(" \"")) {
+        return Err(Error::new(
+            "a quote comes after a space, so it may be part of the text or around it",
+        )
+        .at(Place::line(&**file, line))
+        .help("leave out the spaces after the separators"));
+    }
     if record.len() != columns.len() {
         return Err(Error::new(format!(
             "this row has {} cells, and the header {}",
@@ -51,7 +79,10 @@ fn row(columns: &[String], record: &StringRecord, file: &Arc<Path>) -> Result<Ro
         .at(Place::line(&**file, line))
         .help("put double quotes around a cell that holds the separator, a quote or a line end"));
     }
-    let cells = columns.iter().zip(record).enumerate();
+    let texts = record.iter().enumerate().map(|(index, cell)| {
+        cell.strip_prefix(' ').filter(|_| is_spaced && index > 0).unwrap_or(cell)
+    });
+    let cells = columns.iter().zip(texts).enumerate();
     // A first column with no name is the index that pandas writes.
     let cells =
         cells.filter(|(index, (name, cell))| !name.is_empty() || *index > 0 && !cell.is_empty());

@@ -1,0 +1,62 @@
+//! What a release wrote still opens whole. Add to `fixtures/`, and never change what is there.
+
+use std::fs;
+
+use xtask::project::{digest, root};
+
+use crate::harness::Project;
+
+#[test]
+fn a_suite_and_a_run_of_format_1_give_the_digest_that_they_did() {
+    const DIGEST: &str = "sha256:2d469d73a643c3b1ad7a39cffac94fc35b5443c291bccfa438345a6a0c4383ed";
+    let project = Project::copy("tests/fixtures/format-1");
+    project.run(&format!("verify run --suite suite --digest {DIGEST}")).assert(0, &[]);
+    project.run("lock suite").assert(0, &["unchanged"]);
+    for outputs in ["suite/outputs.jsonl", "run"] {
+        project.run(&format!("grade suite {outputs} --locked")).assert(3, &[DIGEST]);
+    }
+    project.run("diff suite 1").assert(0, &["1 case added, 1 case removed"]);
+    project.run("candidate list suite").assert(0, &["accepted by evals"]);
+    project.run("gate run").assert(0, &[]);
+}
+
+#[test]
+fn a_newer_format_of_any_file_asks_for_an_upgrade() {
+    for (file, key, command) in [
+        ("run/run.json", "\"format\":", "show run"),
+        ("suite/suite.lock", "format =", "lock suite"),
+        ("suite/upkeep/candidates/c-b5f6eb.json", "\"format\":", "lock suite"),
+        ("suite/upkeep/revisions/11ff90bc35a8c846.lock", "format =", "history suite"),
+    ] {
+        let project = Project::copy("tests/fixtures/format-1");
+        project.edit(file, &format!("{key} 1"), &format!("{key} 2"));
+        project.run(command).assert(2, &["upgrade gradebox"]);
+    }
+}
+
+#[test]
+fn released_components_and_wit_are_as_they_were() {
+    let held: Vec<_> = gradebox::standard_plugins()
+        .iter()
+        .map(|release| {
+            format!("{} {} {}", release.name, release.version, digest(release.component()))
+        })
+        .collect();
+    for line in include_str!("fixtures/format-1/components.txt").lines() {
+        assert!(
+            held.iter().any(|release| release == line),
+            "{line} must stay; release a new version beside it"
+        );
+    }
+    let mut files: Vec<_> = fs::read_dir(root().join("wit/1.0.0"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    files.sort();
+    let wit: String = files.iter().map(|file| fs::read_to_string(file).unwrap()).collect();
+    assert_eq!(
+        digest(&wit),
+        "sha256:eb93412938568cfd044f4ee52263721d515ba63f8f6f8457009b6403650c6668",
+        "put a change in a new folder of `wit/`"
+    );
+}
