@@ -108,7 +108,7 @@ fn a_yaml_version_is_text_and_a_pandas_index_is_no_key() {
 #[test]
 fn a_typed_table_and_a_manifest_from_windows_mean_what_they_seem_to() {
     let clean = revision("a.csv", "id,input,expected\n1,a,007\n", "");
-    assert_eq!(revision("a.csv", "id, input, expected\n1, a, 007\n", ""), clean);
+    assert_eq!(revision("a.csv", "id, input, expected\n1,\"a\", 007\n", ""), clean);
     assert_ne!(revision("a.csv", "id,input,expected\n1,a, 007\n", ""), clean);
 
     let project =

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
+use crate::json::too_deep;
 use crate::rows::Fields;
 use crate::snapshot::{Refusal, Room};
 use crate::{Blobs, Error, Folder, Json, Patterns, Pins, Result, Row, Rows, nearest};
@@ -132,7 +133,7 @@ impl Response {
         granted: &Patterns,
         blobs: &mut Blobs,
     ) -> Result<Self> {
-        let failure = why(fields, "failure")?;
+        let mut failure = why(fields, "failure")?;
         let output = match fields.required("output") {
             Err(_) if failure.is_some() => String::new(),
             Ok(output) if output.is_null() => String::new(),
@@ -140,8 +141,14 @@ impl Response {
                 error.help("give the model's final text; messages go in `transcript`")
             })?,
         };
-        let transcript =
-            fields.optional("transcript").map_or(Ok(Vec::new()), |all| all.objects())?;
+        let transcript = match fields.optional("transcript").map(|all| all.objects()).transpose() {
+            // A model writes its tools' arguments, and must not be able to stop the run with them.
+            Err(error) if error.message.ends_with(&too_deep().message) => {
+                failure.get_or_insert(format!("in the transcript, {}", too_deep().message));
+                Vec::new()
+            }
+            transcript => transcript?.unwrap_or_default(),
+        };
         let mut response = Self { output, transcript, workspace: None, failure };
         if let Some(path) = fields.optional("workspace") {
             let folder = folder.map_err(Error::clone)?.folder(&path.text()?)?;

@@ -46,7 +46,8 @@ pub(super) fn rows(
         return Err(Error::new(format!("two columns are named `{name}`"))
             .at(Place::line(&*file, line(&names))));
     }
-    let header = Header { columns, is_spaced: is_spaced(&names) };
+    let header =
+        Header { columns, is_spaced: names.get(1).is_some_and(|name| name.starts_with(' ')) };
     Ok(records.map(move |record| {
         row(&header, &record.map_err(|error| unreadable(&error, &file))?, &file)
     }))
@@ -56,14 +57,9 @@ fn line(record: &StringRecord) -> usize {
     record.position().map_or(1, |position| position.line() as usize)
 }
 
-fn is_spaced(record: &StringRecord) -> bool {
-    record.iter().skip(1).all(|cell| cell.is_empty() || cell.starts_with(' '))
-}
-
 fn row(header: &Header, record: &StringRecord, file: &Arc<Path>) -> Result<Row> {
-    let (columns, line, is_spaced) =
-        (&header.columns, line(record), header.is_spaced && is_spaced(record));
-    if header.is_spaced && record.iter().any(|cell| cell.starts_with(" \"")) {
+    let (Header { columns, is_spaced }, line) = (header, line(record));
+    if *is_spaced && record.iter().skip(1).any(|cell| cell.starts_with(" \"")) {
         return Err(Error::new(
             "a quote comes after a space, so it may be part of the text or around it",
         )
@@ -80,7 +76,7 @@ fn row(header: &Header, record: &StringRecord, file: &Arc<Path>) -> Result<Row> 
         .help("put double quotes around a cell that holds the separator, a quote or a line end"));
     }
     let texts = record.iter().enumerate().map(|(index, cell)| {
-        cell.strip_prefix(' ').filter(|_| is_spaced && index > 0).unwrap_or(cell)
+        cell.strip_prefix(' ').filter(|_| *is_spaced && index > 0).unwrap_or(cell)
     });
     let cells = columns.iter().zip(texts).enumerate();
     // A first column with no name is the index that pandas writes.
