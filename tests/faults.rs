@@ -23,7 +23,8 @@ fn project(cases: usize) -> Project {
 
 fn command(project: &Project, arguments: &str) -> Command {
     let mut command = project.gradebox(arguments);
-    command.env("PATH", "/usr/bin:/bin");
+    // A killed run leaves its trials' folders behind.
+    command.env("PATH", "/usr/bin:/bin").env("TMPDIR", project.path(""));
     command
 }
 

@@ -17,8 +17,8 @@ pub struct Point {
     pub estimate: Estimate,
 }
 
-/// From the first of some points to the last, or from their first third to their last if that is
-/// clearer, as it is for a slow drift. None if there are not two.
+/// From the first of some points to the last. If that is unclear, as a slow drift is, then from their
+/// first third to their last, if that is clearer. None if there are not two.
 pub fn change(points: &[Point]) -> Option<Shift> {
     let [first, .., last] = points else { return None };
     let third = points.len().div_ceil(3);
@@ -28,10 +28,10 @@ pub fn change(points: &[Point]) -> Option<Shift> {
     let pooled =
         |points: &[Point]| points.iter().map(|point| point.estimate).reduce(Estimate::pooled);
     let thirds = pooled(&points[points.len() - third..])?.less(pooled(&points[..third])?, 2);
-    let clearness = |shift: &Shift| shift.size.abs() / (shift.interval[1] - shift.interval[0]);
-    [last.estimate.less(first.estimate, 2), thirds]
-        .into_iter()
-        .max_by(|a, b| clearness(a).total_cmp(&clearness(b)))
+    let ends = last.estimate.less(first.estimate, 2);
+    let clearness = |shift: Shift| shift.size.abs() / (shift.interval[1] - shift.interval[0]);
+    let is_clear = ends.rises(0.0) || ends.falls(0.0);
+    Some(if is_clear || clearness(ends) >= clearness(thirds) { ends } else { thirds })
 }
 
 /// The exposure of the highest point and the fall from there to the last, if that is no accident.

@@ -90,6 +90,10 @@ pub(super) fn measure(suite: &Suite, traces: &[Trace]) -> (Sign, Option<Drift>) 
         found.corrected,
         found.p_value
     );
+    let message = match found.alarm {
+        Alarm::Unknown => message + ", but they are too few to tell",
+        _ => message,
+    };
     let drift = Drift {
         by,
         divergence: found.corrected,
