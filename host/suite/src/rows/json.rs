@@ -10,7 +10,7 @@ use crate::folder::not_utf8;
 use crate::json::raw;
 use crate::{Error, Place, Result};
 
-const MAX_LINE: u64 = 512 << 20;
+pub(super) const MAX_LINE: u64 = 512 << 20;
 
 /// JSON Lines. Blank lines are passed over.
 pub(super) fn lines(

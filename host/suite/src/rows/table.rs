@@ -5,9 +5,11 @@ use std::io::{Cursor, Read};
 use std::path::Path;
 use std::sync::Arc;
 
+use bytesize::ByteSize;
 use csv::{ErrorKind, StringRecord};
 
 use super::Row;
+use super::json::MAX_LINE;
 use super::layout::{Layout, filled};
 use crate::folder::not_utf8;
 use crate::json::raw::quote;
@@ -34,12 +36,11 @@ pub(super) fn rows(
         .read_to_end(&mut start)
         .map_err(|cause| Error::io("read", &file, &cause))?;
     let layout = Layout::of(&start, separator);
-    let records = layout.reader().from_reader(Cursor::new(start).chain(content)).into_records();
-    let mut records = records
-        .filter(|record| !record.as_ref().is_ok_and(|record| filled(record) == 0))
-        .skip(layout.titles);
-    let names =
-        records.next().transpose().map_err(|error| unreadable(&error, &file))?.unwrap_or_default();
+    let records = records(layout, Cursor::new(start).chain(content), Arc::clone(&file), MAX_LINE);
+    let is_blank = |record: &StringRecord| filled(record) == 0;
+    let mut records =
+        records.filter(move |record| !record.as_ref().is_ok_and(is_blank)).skip(layout.titles);
+    let names = records.next().transpose()?.unwrap_or_default();
     let columns: Vec<_> = names.iter().map(|name| name.trim().to_owned()).collect();
     let mut seen = BTreeSet::new();
     if let Some(name) = columns.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
@@ -48,9 +49,32 @@ pub(super) fn rows(
     }
     let header =
         Header { columns, is_spaced: names.get(1).is_some_and(|name| name.starts_with(' ')) };
-    Ok(records.map(move |record| {
-        row(&header, &record.map_err(|error| unreadable(&error, &file))?, &file)
-    }))
+    Ok(records.map(move |record| row(&header, &record?, &file)))
+}
+
+/// A quote that is never closed would make one record of all the rest, so each has `most` bytes.
+fn records(
+    layout: Layout,
+    content: impl Read,
+    file: Arc<Path>,
+    most: u64,
+) -> impl Iterator<Item = Result<StringRecord>> {
+    let mut reader = layout.reader().from_reader(content.take(most));
+    std::iter::from_fn(move || {
+        let (mut record, line) = (StringRecord::new(), reader.position().line() as usize);
+        reader.get_mut().set_limit(most);
+        let read = reader.read_record(&mut record);
+        if reader.get_ref().limit() == 0 {
+            let error =
+                Error::new(format!("this row is longer than the limit of {}", ByteSize(most)));
+            return Some(Err(error
+                .at(Place::line(&*file, line))
+                .help("look for a quote that is never closed")));
+        }
+        read.map(|is_there| is_there.then_some(record))
+            .map_err(|error| unreadable(&error, &file))
+            .transpose()
+    })
 }
 
 fn line(record: &StringRecord) -> usize {
@@ -93,5 +117,19 @@ fn unreadable(error: &csv::Error, file: &Path) -> Error {
         ErrorKind::Io(cause) => Error::io("read", file, cause),
         ErrorKind::Utf8 { .. } => not_utf8().at(place),
         _ => Error::new(error.to_string()).at(place),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_is_on_each_row_and_not_on_the_file() {
+        let text = "a,b\n".repeat(50_000) + "c,\"" + &"d\n".repeat(50_000);
+        let layout = Layout { separator: b',', titles: 0 };
+        let mut all = records(layout, text.as_bytes(), Path::new("f").into(), 64 << 10);
+        let error = all.find_map(Result::err).unwrap();
+        assert_eq!(error.place.unwrap().line, Some(50_001));
     }
 }
