@@ -23,11 +23,6 @@ def two_nodes():
     cluster.shutdown()
 
 
-def actors(state):
-    rows = ray._private.state.actors().values()
-    return [row for row in rows if "_Step" in row["ActorClassName"] and row["State"] == state]
-
-
 def test_a_killed_worker_loses_and_repeats_nothing(
     two_nodes, write_suite, digest_of, command, tmp_path
 ):
@@ -36,28 +31,27 @@ def test_a_killed_worker_loses_and_repeats_nothing(
         "export function grade({ output }) { for (let n = 5e4; n--; ); return output % 3 == 0; }"
     )
     outputs = [{"case": f"c{n % 50}", "trial": n // 50, "output": str(n)} for n in range(3000)]
-    suite, killed = Suite(folder), []
+    killed = tmp_path / "killed"
 
-    class Sabotaged:
-        """The graded rows, with a worker killed once the first of them have come."""
+    class Doomed(Suite):
+        """The first worker to grade the middle sample dies before it can hand that batch in."""
 
-        def select_columns(self, columns):
-            self.rows = graded.select_columns(columns)
-            return self
+        def grade_batch(self, samples):
+            samples = list(samples)
+            results = super().grade_batch(samples)
+            (tmp_path / f"node-{ray.get_runtime_context().get_node_id()}").touch()
+            if any(sample["output"] == "1500" for sample in samples) and not killed.exists():
+                killed.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return results
 
-        def iter_batches(self, **options):
-            for batch in self.rows.iter_batches(prefetch_batches=0, **options):
-                if not killed:
-                    killed.extend(actors("ALIVE"))
-                    os.kill(killed[0]["Pid"], signal.SIGKILL)
-                yield batch
-
+    suite = Doomed(folder)
     rows = ray.data.from_items(outputs, override_num_blocks=60)
     graded = gradebox.ray.grade(rows, suite, actors=3, batch_size=50)
-    run = gradebox.ray.record(Sabotaged(), suite, tmp_path / "run")
+    run = gradebox.ray.record(graded, suite, tmp_path / "run")
 
-    assert len({actor["Address"]["NodeID"] for actor in killed}) == 2
-    assert ray._private.state.actors(killed[0]["ActorID"])["NumRestarts"] not in (0, "0")
+    assert killed.exists()
+    assert len(list(tmp_path.glob("node-*"))) == 2
     assert (run.summary["trials"], run.summary["digest"]) == (3000, digest_of(folder, outputs))
     command("verify", run.path, "--suite", folder)
 
