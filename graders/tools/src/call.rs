@@ -6,8 +6,9 @@ use std::fmt;
 
 use gradebox_extract::text::{excerpt, head};
 use gradebox_json_value::{ExtraKeys, Fault, Object, ParseError, Value, difference};
-use gradebox_sdk::Message;
+use gradebox_sdk::{Message, ToolCall};
 
+use crate::form::{self, Answer};
 use crate::rules::Ban;
 
 pub(crate) struct Call {
@@ -27,21 +28,20 @@ pub(crate) fn all(transcript: Vec<Message>, error_prefixes: &[String]) -> Vec<Ca
     // and there to the first such call that is still unanswered.
     let mut unanswered = BTreeMap::<String, VecDeque<usize>>::new();
     for (index, message) in transcript.into_iter().enumerate() {
-        if message.role == "assistant" {
-            for call in &message.tool_calls {
-                unanswered.remove(&call.id);
+        let (made, answers) = form::read(message);
+        for call in &made {
+            unanswered.remove(&call.id);
+        }
+        for ToolCall { id, name, arguments } in made {
+            unanswered.entry(id).or_default().push_back(calls.len());
+            calls.push(Call { name, arguments, message: index, refused: false });
+        }
+        for Answer { id, text, is_error } in answers {
+            if let Some(call) = unanswered.get_mut(&id).and_then(VecDeque::pop_front) {
+                calls[call].refused = error_prefixes
+                    .iter()
+                    .any(|prefix| is_error || opens(text.trim_start(), prefix));
             }
-            for call in message.tool_calls {
-                unanswered.entry(call.id).or_default().push_back(calls.len());
-                let (name, arguments) = (call.name, call.arguments);
-                calls.push(Call { name, arguments, message: index, refused: false });
-            }
-        } else if message.role == "tool"
-            && let Some(waiting) = unanswered.get_mut(&message.tool_call_id.unwrap_or_default())
-            && let Some(call) = waiting.pop_front()
-        {
-            let result = message.content.trim_start();
-            calls[call].refused = error_prefixes.iter().any(|prefix| opens(result, prefix));
         }
     }
     calls

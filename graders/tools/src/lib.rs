@@ -2,6 +2,7 @@
 
 mod action;
 mod call;
+mod form;
 mod key;
 mod rules;
 mod tally;

@@ -121,3 +121,33 @@ fn unreadable_keys_and_configs_are_errors() {
         assert!(grade_with(config, expected, &[]).is_err(), "{config} {expected}");
     }
 }
+
+#[test]
+fn calls_and_refusals_count_in_the_form_of_any_api() {
+    let forms = [
+        json!([
+            {"role": "assistant", "content": [{"type": "tool_use", "id": "1", "name": "pay", "input": {"n": 1}}]},
+            {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "1", "is_error": true}]},
+        ]),
+        json!([
+            {"role": "assistant", "function_call": {"name": "pay", "arguments": "{\"n\": 1}"}},
+            {"role": "function", "name": "pay", "content": "Error: no"},
+        ]),
+        json!([
+            {"type": "function_call", "call_id": "1", "name": "pay", "arguments": "{\"n\": 1}"},
+            {"type": "function_call_output", "call_id": "1", "output": [{"text": "Error: no"}]},
+        ]),
+    ];
+    let rules = Rules::new(config::parse("{}").unwrap()).unwrap();
+    let pay = json!([{"name": "pay", "arguments": {"n": 1}}]);
+    for form in forms {
+        let passes = |expected, messages| {
+            let messages = form.as_array().unwrap().iter().take(messages);
+            let sample =
+                messages.fold(Sample::new("").with_expected(expected), Sample::with_message);
+            grade(&rules, &sample).unwrap().passed()
+        };
+        assert!(passes(pay.clone(), 1) && !passes(pay.clone(), 2), "{form}");
+        assert!(!passes(json!({"actions": [], "forbidden": ["pay"]}), 2), "{form}");
+    }
+}
