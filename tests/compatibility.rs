@@ -35,6 +35,19 @@ fn a_newer_format_of_any_file_asks_for_an_upgrade() {
 }
 
 #[test]
+fn so_does_a_newer_calibration_or_standard_plugin() {
+    let project = Project::copy("tests/fixtures/format-1");
+    project.write("suite/calibrations/number.json", r#"{"format": 2}"#);
+    project.run("check suite").assert(2, &["upgrade gradebox"]);
+    project.edit(
+        "run/suite.lock",
+        "name = \"std/number\"\nversion = \"1.0.0\"",
+        "name = \"std/number\"\nversion = \"1.99.0\"",
+    );
+    project.run("verify run").assert(2, &["std/number@1.99.0", "upgrade gradebox"]);
+}
+
+#[test]
 fn released_components_and_wit_are_as_they_were() {
     let held: Vec<_> = gradebox::standard_plugins()
         .iter()

@@ -103,12 +103,9 @@ fn a_generator_is_confined_and_its_faults_are_named() {
 
 #[test]
 fn the_manuals_template_is_passed_by_its_own_references() {
-    let page = std::fs::read_to_string(xtask::project::root().join("docs/generators.md")).unwrap();
-    let table = page
-        .split("```toml\n[[cases]]\n")
-        .find(|block| block.starts_with("generator = \"std/template"))
-        .unwrap();
-    let project = generating(table.split("```").next().unwrap());
+    let tables = crate::docs::blocks("docs/generators.md", "toml");
+    let table = tables.iter().find(|table| table.contains("std/template")).unwrap();
+    let project = generating(table.trim_start_matches("[[cases]]\n"));
     assert_eq!(grade_keys(&project)["pass_rate"], 1.0);
     project.run("check").assert(0, &["No findings"]);
 }

@@ -20,6 +20,7 @@ mod harness;
 mod hostile;
 mod judges;
 mod languages;
+mod limits;
 mod logs;
 mod pitfalls;
 mod plugins;

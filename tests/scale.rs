@@ -77,12 +77,3 @@ fn a_long_transcript_takes_fuel_in_proportion() {
     let [short, long] = [0, 1].map(|index| graded.grade(index)["usage"]["fuel"].as_u64().unwrap());
     assert!(graded.summary["error"] == 0 && short < long && long < 11 * short, "{short} {long}");
 }
-
-#[test]
-fn a_transcript_that_is_too_deep_costs_only_its_own_trial() {
-    let project = Project::with_outputs("use = \"std/number@1\"", &["7", "7"]);
-    let deep =
-        format!(r#""transcript":[{{"input":{}{}}}],"output""#, "[".repeat(5000), "]".repeat(5000));
-    project.edit("outputs.jsonl", r#""output""#, &deep);
-    assert_eq!(project.grade("").outcomes(), ["fail", "pass"]);
-}

@@ -1,5 +1,6 @@
 //! Publishing, pinning and upgrading plugins.
 
+mod docs;
 mod faults;
 mod offline;
 mod registry;

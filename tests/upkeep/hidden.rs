@@ -50,3 +50,15 @@ fn a_split_can_be_hidden_after_its_runs_and_a_slip_in_its_name_is_refused() {
     project.edit("suite.toml", "holdot", "holdout");
     project.run("show runs/a --case c1").assert(2, &["hidden split"]);
 }
+
+#[test]
+fn a_regrade_that_opened_a_split_still_hides_it_afterwards() {
+    let mut held = case(1);
+    held["split"] = "hidden".into();
+    let project = suite("", [case(0), held]);
+    system(&project, "a", "", |_| true);
+    system(&project, "b", "", |_| false);
+    let compared = project.run("compare runs/a runs/b --regrade --out kept --open-hidden --json");
+    assert_eq!(compared.json()["split"]["flipped"][1]["case"], "c1");
+    project.run("show kept --case c1").assert(2, &["hidden split"]);
+}

@@ -119,7 +119,7 @@ fn reused(component: &[u8], config: &str) -> Result<Way> {
 }
 
 fn native() -> Result<Way> {
-    let grade = native_number::native().map_err(|error| format_err!("{error}"))?;
+    let grade = std_number::native_grader("{}").map_err(|error| format_err!("{error}"))?;
     Ok(Box::new(move |output, key| {
         let sample =
             gradebox_sdk::Sample::new(output).with_expected(serde_json::from_str::<Value>(key)?);

@@ -1,5 +1,7 @@
 //! What CI runs.
 
+use std::fs;
+
 use anyhow::{Result, ensure};
 
 use crate::release::{PYTHON_WORLD, Plugin, Recipe};
@@ -26,6 +28,7 @@ pub fn test(filters: &[String]) -> Result<()> {
     }
     let mut cargo = shell::cargo();
     cargo.args(["test", "--locked", "--release", "--workspace", "--no-fail-fast"]);
+    cargo.args(["--exclude", "gradebox-fuzz"]);
     if filters.is_empty() {
         // It installs a gigabyte, so it runs only when it is asked for by name.
         cargo.args(["--", "--skip", "a_real_model"]);
@@ -44,11 +47,48 @@ pub fn test(filters: &[String]) -> Result<()> {
 pub fn lint() -> Result<()> {
     lint_python()?;
     lint_javascript()?;
-    let unformatted = shell::command(tools::go()?.join("gofmt"))
-        .args(["-l", "examples", "host", "tests"])
-        .read()?;
-    ensure!(unformatted.is_empty(), "gofmt would change {unformatted}");
+    lint_go()?;
+    lint_c_and_shell()?;
     lint_rust()
+}
+
+/// The checkout's files that match one of `patterns`.
+fn tracked(patterns: &[&str]) -> Result<Vec<String>> {
+    let listed = shell::command("git").arg("ls-files").args(patterns).read()?;
+    Ok(listed.lines().map(Into::into).collect())
+}
+
+fn lint_go() -> Result<()> {
+    let (go, files) = (tools::go()?, tracked(&["*.go"])?);
+    let unformatted = shell::command(go.join("gofmt")).arg("-l").args(&files).read()?;
+    ensure!(unformatted.is_empty(), "gofmt would change {unformatted}");
+    files.iter().try_for_each(|file| {
+        shell::command(go.join("go"))
+            .envs([("GOOS", "wasip1"), ("GOARCH", "wasm")])
+            .args(["vet", file])
+            .run()
+    })
+}
+
+fn lint_c_and_shell() -> Result<()> {
+    let bin = tools::conda("c-checkers", &["cppcheck=2.20", "shellcheck=0.11"])?.join("bin");
+    // cppcheck does not know `#embed`, which would leave a list with no first item.
+    let scratch = tempfile::tempdir()?;
+    for file in tracked(&["*.c", "*.h"])? {
+        let (source, copy) =
+            (fs::read_to_string(project::root().join(&file))?, scratch.path().join(file));
+        fs::create_dir_all(copy.parent().unwrap_or(scratch.path()))?;
+        fs::write(copy, source.replace("#embed", "0 //"))?;
+    }
+    let mut cppcheck = shell::command(bin.join("cppcheck"));
+    cppcheck.args([
+        "--quiet",
+        "--error-exitcode=1",
+        "--enable=warning,performance,portability",
+        ".",
+    ]);
+    cppcheck.current_dir(scratch.path()).run()?;
+    shell::command(bin.join("shellcheck")).args(tracked(&["*.sh", ".ci/run"])?).run()
 }
 
 fn lint_python() -> Result<()> {
@@ -106,7 +146,7 @@ fn lint_rust() -> Result<()> {
         .run()?;
 
     // The SDK has other code in WebAssembly than in a native test.
-    let mut guests = GuestRust::find()?.cargo()?;
+    let mut guests = GuestRust::find()?.cargo(project::root())?;
     guests.args([
         "clippy",
         "--locked",

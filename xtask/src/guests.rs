@@ -10,7 +10,7 @@ use crate::tools::{GuestRust, WASM_TARGET};
 
 /// Builds each of `tests/guests/examples`, and returns the folder that has their `.wasm` files.
 pub fn build() -> Result<PathBuf> {
-    let mut cargo = GuestRust::find()?.cargo()?;
+    let mut cargo = GuestRust::find()?.cargo(project::root())?;
     cargo.args(["build", "--quiet", "--locked", "--release", "--target", WASM_TARGET]);
     cargo.args(["--package", "gradebox-test-guests", "--examples"]).run()?;
     Ok(project::target().join("guests").join(WASM_TARGET).join("release/examples"))

@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod checks;
+pub mod fuzz;
 pub mod guests;
 pub mod model;
 pub mod project;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Parser;
-use xtask::{bench, checks, release, wheel};
+use xtask::{bench, checks, fuzz, release, wheel};
 
 /// Builds, tests and releases gradebox. Tools that are missing are installed in the user's cache.
 #[derive(Parser)]
@@ -21,6 +21,14 @@ enum Task {
     Bench {
         /// Only these races, such as inspect or scale
         names: Vec<String>,
+    },
+    /// Fuzz the parsers, one after another
+    Fuzz {
+        /// Only these targets, such as cases_csv or std_math
+        names: Vec<String>,
+        /// For each
+        #[arg(long, default_value_t = 180)]
+        seconds: u32,
     },
     /// Build each standard plugin whose version is new, and add it to the index
     Release {
@@ -43,6 +51,7 @@ fn main() -> Result<()> {
         Task::Wheel => wheel::build().map(drop),
         Task::Lint => checks::lint(),
         Task::Bench { names } => bench::run(&names),
+        Task::Fuzz { names, seconds } => fuzz::run(&names, seconds),
         Task::Release { replace, commit, names } => release::release(&commit, &names, replace),
         Task::Reproduce => release::reproduce(),
     }

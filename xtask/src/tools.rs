@@ -67,22 +67,23 @@ impl GuestRust {
         Ok(())
     }
 
-    /// Its cargo, with a target folder apart from the host's, so that neither waits for the other.
-    pub fn cargo(&self) -> Result<Command> {
+    /// Its cargo, for the source tree at `root`. Its target folder is apart from the host's, so that
+    /// neither waits for the other.
+    pub fn cargo(&self, root: &Path) -> Result<Command> {
         let mut cargo = match self {
             Self::Host => shell::cargo(),
             Self::Conda(prefix) => shell::command(prefix.join("bin/cargo")),
         };
         self.select(&mut cargo)?;
-        cargo.env("CARGO_TARGET_DIR", project::target().join("guests"));
-        select_wasm_cc(&mut cargo)?;
+        cargo.current_dir(root).env("CARGO_TARGET_DIR", project::target().join("guests"));
+        select_wasm_cc(&mut cargo, root)?;
         Ok(cargo)
     }
 }
 
 /// Has build scripts compile C for WebAssembly with Zig. Only `std/sql` has any.
-fn select_wasm_cc(cargo: &mut Command) -> Result<()> {
-    let folder = project::root().join("graders/sql/src/wasm");
+fn select_wasm_cc(cargo: &mut Command, root: &Path) -> Result<()> {
+    let folder = root.join("graders/sql/src/wasm");
     let recipe = [ZIG.into(), fs::read(folder.join("cc.sh"))?, fs::read(folder.join("meter.h"))?];
     let variable = |name: &str| format!("{name}_{}", WASM_TARGET.replace('-', "_"));
     cargo.env(variable("CC"), folder.join("cc.sh")).env(variable("AR"), "python-zig ar");
@@ -132,6 +133,15 @@ pub fn pip(name: &str, packages: &[&str]) -> Result<PathBuf> {
         pip.args(["install", "--quiet", "--disable-pip-version-check"]).args(packages).run()
     });
     Ok(folder?.join("bin"))
+}
+
+/// The `cargo-fuzz` program.
+pub fn cargo_fuzz() -> Result<PathBuf> {
+    const CRATE: &str = "cargo-fuzz@0.13.2";
+    let folder = once("cargo-fuzz", CRATE, |folder| {
+        shell::cargo().args(["install", "--quiet", "--locked", CRATE, "--root"]).arg(folder).run()
+    });
+    Ok(folder?.join("bin/cargo-fuzz"))
 }
 
 /// The `bin` folder of Zig, whose C compiler targets WebAssembly. It is there as `python-zig`.

@@ -24,13 +24,6 @@ use crate::tolerance::Tolerance;
 
 gradebox_sdk::grader!(grade, name = "std/number", setup = Tolerance::new);
 
-/// The grader with its default config, for the benchmark that runs it natively.
-#[cfg(not(target_arch = "wasm32"))]
-pub fn native() -> Result<impl Fn(&Sample) -> Result<Verdict>> {
-    let tolerance = Tolerance::new(Default::default())?;
-    Ok(move |sample: &Sample| grade(&tolerance, sample))
-}
-
 fn grade(tolerance: &Tolerance, sample: &Sample) -> Result<Verdict> {
     let Key { quantity: key, text: expected } = Key::read(sample.answer_key()?)?;
     let reply = Reply::new(&sample.output);

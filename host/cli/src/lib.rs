@@ -47,7 +47,7 @@ pub fn main(words: impl IntoIterator<Item = OsString>, compiler: Option<Compiler
         Err(Failure::Refused(error)) => {
             out.flush().ok();
             terminal::error(&error);
-            if error.is_pause { Exit::HasErrors } else { Exit::BadInput }
+            if error.halt == gradebox::Halt::Pause { Exit::HasErrors } else { Exit::BadInput }
         }
         Err(Failure::Printing(cause)) => {
             terminal::error(&gradebox::Error::io("write to", "standard output".as_ref(), &cause));

@@ -45,16 +45,16 @@ impl<'a> RunJson<'a> {
         let record = &run.record;
         Self {
             run: run.path().to_string_lossy().into(),
-            suite: &record.suite,
-            revision: record.revision,
+            suite: &record.plan.suite,
+            revision: record.plan.revision,
             digest: record.digest,
-            draft: record.draft,
+            draft: record.plan.draft,
             partial: record.partial,
-            shard: record.shard,
-            tracking: &record.tracking,
-            hidden: &record.hidden,
+            shard: record.plan.shard,
+            tracking: &record.plan.tracking,
+            hidden: &record.plan.hidden,
             retried: record.retried,
-            target: record.target.as_ref(),
+            target: record.plan.target.as_ref(),
             judge: record.judge.as_ref(),
             summary: &record.summary,
         }
@@ -64,9 +64,13 @@ impl<'a> RunJson<'a> {
 pub(crate) fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
     let (record, summary) = (&run.record, &run.record.summary);
     let (trials, cases) = (counted(summary.totals.trials, "trial"), counted(summary.cases, "case"));
-    let draft = if record.draft { paint(DOUBTFUL, ", draft") } else { String::new() };
-    let shard = record.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
-    writeln!(out, "{}: {trials} of {cases}{shard}{draft}\n", paint(BOLD, plain(&record.suite)))?;
+    let draft = if record.plan.draft { paint(DOUBTFUL, ", draft") } else { String::new() };
+    let shard = record.plan.shard.map(|shard| format!(", shard {shard}")).unwrap_or_default();
+    writeln!(
+        out,
+        "{}: {trials} of {cases}{shard}{draft}\n",
+        paint(BOLD, plain(&record.plan.suite))
+    )?;
     headline(summary, out)?;
     if let Ok(Some((message, trials))) = run.commonest_trouble() {
         labelled(
@@ -98,7 +102,7 @@ pub(crate) fn print(run: &Run, out: &mut impl Write) -> io::Result<()> {
             counted(summary.tags.len() - MOST_TAGS, "more tag")
         )?;
     }
-    writeln!(out, "\n{}  {}", paint(DIM, "revision"), record.revision)?;
+    writeln!(out, "\n{}  {}", paint(DIM, "revision"), record.plan.revision)?;
     writeln!(out, "{}    {}", paint(DIM, "digest"), record.digest)?;
     writeln!(out, "{}       {}", paint(DIM, "run"), shell_word(run.path()))
 }
@@ -162,7 +166,7 @@ pub(crate) fn labelled(label: &str, text: &str, out: &mut impl Write) -> io::Res
 
 fn spending(record: &RunRecord, out: &mut impl Write) -> io::Result<()> {
     let mut lines = Vec::new();
-    lines.extend(record.target.as_ref().map(|target| {
+    lines.extend(record.plan.target.as_ref().map(|target| {
         let model = target.model.as_ref().filter(|model| model.model != target.name);
         let model = model.map(|model| format!(", which is {}", model.model));
         ("target", plain(&format!("{}{}", target.name, model.unwrap_or_default())).into_owned())

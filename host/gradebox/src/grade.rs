@@ -62,12 +62,12 @@ impl Gradebox {
             source.run(),
             &options.judges,
         )?;
-        let mut plan = Plan::of_suite(&suite, source.origin());
-        let tracking = source.run().map(|run| run.record.tracking.clone()).unwrap_or_default();
+        let mut plan = Plan::of_suite(&suite, source.origin())?;
+        let tracking = source.run().map(|run| run.record.plan.tracking.clone()).unwrap_or_default();
         let options =
             &GradeOptions { tracking: options.tracking.clone().or(&tracking), ..options.clone() };
         (plan.shard, plan.tracking) = (options.shard, options.tracking.clone());
-        plan.target = source.run().and_then(|run| run.record.target.clone());
+        plan.target = source.run().and_then(|run| run.record.plan.target.clone());
         let resumed = options.destination.resumed(&suite.folder, |earlier| {
             !matches!(earlier.source, Origin::Target { .. })
                 && (&earlier.source, earlier.shard) == (&plan.source, plan.shard)
@@ -90,7 +90,7 @@ impl Gradebox {
         plan: Plan,
         (source, rows): (Outputs, Rows),
         out: Option<&Path>,
-        read: impl FnOnce(&Run) -> Result<T>,
+        read: impl FnOnce(Run) -> Result<T>,
     ) -> Result<T> {
         let scratch = tempfile::tempdir()
             .map_err(|cause| Error::io("make a folder in", &std::env::temp_dir(), &cause))?;
@@ -105,7 +105,7 @@ impl Gradebox {
                 &GradeOptions { partial: true, ..GradeOptions::default() },
             )
         });
-        read(&regraded.map_err(|mut error| {
+        read(regraded.map_err(|mut error| {
             // No command can go on with this run.
             error.notes.retain(|note| !note.contains("--resume"));
             error

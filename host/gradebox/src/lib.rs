@@ -31,6 +31,8 @@ mod connection;
 mod destination;
 mod embed;
 mod flips;
+#[doc(hidden)]
+pub mod fuzzing;
 mod gate;
 mod generate;
 mod grade;
@@ -76,7 +78,9 @@ pub use grade::GradeOptions;
 pub use gradebox_logs::Format as LogFormat;
 pub use gradebox_sandbox::{Allocation, CONTRACT_VERSION, Compiler, serve_compilation};
 pub use gradebox_suite::{Action, Candidate, Channel, Decision, Standing, Wire};
-pub use gradebox_suite::{Case, Cases, Change, Digest, Error, Json, Lock, Place, Release, Result};
+pub use gradebox_suite::{
+    Case, Cases, Change, Digest, Error, Halt, Json, Lock, Place, Release, Result,
+};
 pub use gradebox_suite::{Gate, ModelSettings, Pin, ScriptPin, manifest_schema, standard_plugins};
 pub use health::{CaseLists, Drift, Health, HealthOptions, Plotted, Region, Sign, State};
 pub use host::{Event, Gradebox, Options};
@@ -85,7 +89,7 @@ pub use init::init;
 pub use judge::{Budget, Exchange, JudgeOptions, JudgeSpend, Message, Question, Reply};
 pub use locking::{LockOptions, LockPolicy, Locked, describe as describe_changes};
 pub use report::{Report, ReportedRun};
-pub use run::{Filter, Flat, Origin, Run, RunRecord, Tracking};
+pub use run::{Filter, Flat, Origin, Plan, Run, RunRecord, Tracking};
 pub use running::RunOptions;
 pub use shard::Shard;
 pub use spend::{Finish, Latency, Spend, Tokens, TotalSpend};

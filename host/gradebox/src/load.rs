@@ -9,7 +9,7 @@ use gradebox_suite::{Code, Limits, Release, Rules, Script, short_name};
 
 use semver::Version;
 
-use crate::panel::outcome::SHORTAGE_HELP;
+use crate::panel::outcome::shortage;
 use crate::{Error, Event, Gradebox, Result};
 
 /// Where the Python runtime looks for wheels among a script's files.
@@ -145,7 +145,7 @@ pub(crate) fn unwrap_outcome<T>(outcome: Outcome<T>) -> Result<T> {
     const LAST_LINES: usize = 10;
     outcome.result.map_err(|failure| {
         if failure.kind == sandbox::FailureKind::Shortage {
-            return Error::new(failure.message).help(SHORTAGE_HELP);
+            return shortage(failure.message);
         }
         let mut lines = failure.message.lines();
         let error = Error::new(lines.next().unwrap_or("the plugin failed, and gave no reason"));

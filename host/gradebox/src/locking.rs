@@ -9,7 +9,7 @@ use gradebox_suite::{
 use crate::load::check_tag;
 use crate::panel::{Ingredients, Panel};
 use crate::supply::Freshness;
-use crate::{Cases, Change, Error, Event, Gradebox, Lock, Place, Result};
+use crate::{Cases, Change, Error, Event, Gradebox, Halt, Lock, Place, Result};
 
 /// What grading does about the suite's lock.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -214,15 +214,14 @@ fn for_each_grader(suite: &mut Suite, step: impl Fn(&mut Code, &str) -> Result<(
     })
 }
 
-const STALE_HELP: &str =
-    "`gradebox lock` accepts this as a new revision; `--draft` grades without touching the lock";
+fn stale(message: impl Into<String>) -> Error {
+    Error::new(message).halting(Halt::Stale).help("`gradebox lock` accepts this as a new revision; `--draft` grades without touching the lock")
+}
 
 fn refuse_changes(stored: &Lock, now: &Lock) -> Result<()> {
     refuse(&stored.changes(now))?;
     if stored.revision != now.revision {
-        return Err(
-            Error::new("the lock's `revision` is not that of what it pins").help(STALE_HELP)
-        );
+        return Err(stale("the lock's `revision` is not that of what it pins"));
     }
     Ok(())
 }
@@ -231,7 +230,7 @@ fn refuse(changes: &[Change]) -> Result<()> {
     let Some(first) = changes.first() else { return Ok(()) };
     Err(Error {
         notes: describe(changes).into_iter().skip(1).collect(),
-        ..Error::new(format!("{first} since the suite was locked")).help(STALE_HELP)
+        ..stale(format!("{first} since the suite was locked"))
     })
 }
 

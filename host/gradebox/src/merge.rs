@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use crate::run::{Ledger, Plan, RESULTS_FILE, RunWriter};
+use crate::run::{Ledger, RESULTS_FILE, RunWriter};
 use crate::tally::Totals;
 use crate::{Attempt, Cases, Error, Event, Gradebox, Origin, Result, Run};
 
@@ -19,10 +19,10 @@ impl Gradebox {
         refuse_missing_shards(&parts)?;
         let panel = self.rebuild(first, first.lock()?)?;
 
-        let mut plan = Plan::read(&first.folder)?;
-        (plan.shard, plan.draft) = (None, parts.iter().any(|part| part.record.draft));
-        if parts.iter().any(|part| part.record.source != plan.source) {
-            if first.record.shard.is_some() {
+        let mut plan = first.record.plan.clone();
+        (plan.shard, plan.draft) = (None, parts.iter().any(|part| part.record.plan.draft));
+        if parts.iter().any(|part| part.record.plan.source != plan.source) {
+            if first.record.plan.shard.is_some() {
                 let warning = Error::new("the shards' outputs came from different places");
                 self.tell(Event::Warning(
                     &warning.note("they make one run only if one system gave them all"),
@@ -49,7 +49,7 @@ fn name(run: &Run) -> String {
 }
 
 fn refuse_unlike(first: &Run, other: &Run) -> Result<()> {
-    let (a, b) = (&first.record, &other.record);
+    let (a, b) = (&first.record.plan, &other.record.plan);
     let differ = |what: &str| Error::new(format!("{} and {} {what}", name(first), name(other)));
     if a.revision != b.revision {
         return Err(Error {
@@ -77,7 +77,7 @@ fn refuse_unlike(first: &Run, other: &Run) -> Result<()> {
 
 fn refuse_missing_shards(parts: &[Run]) -> Result<()> {
     let mut by_index = BTreeMap::new();
-    for (shard, part) in parts.iter().filter_map(|part| Some((part.record.shard?, part))) {
+    for (shard, part) in parts.iter().filter_map(|part| Some((part.record.plan.shard?, part))) {
         if let Some(earlier) = by_index.insert(shard.index, part) {
             return Err(Error::new(format!(
                 "{} and {} overlap: both are shard {shard}",
@@ -86,7 +86,7 @@ fn refuse_missing_shards(parts: &[Run]) -> Result<()> {
             )));
         }
     }
-    let count = parts[0].record.shard.map_or(0, |shard| shard.count.get());
+    let count = parts[0].record.plan.shard.map_or(0, |shard| shard.count.get());
     let missing: Vec<_> = (1..=count)
         .filter(|index| !by_index.contains_key(index))
         .take(10)

@@ -1,6 +1,7 @@
 //! Where outputs come from: a file, another tool's log, or an earlier run.
 
 use std::collections::HashSet;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use gradebox_logs::{Format, Log};
@@ -30,7 +31,7 @@ impl Outputs {
     pub(crate) fn open(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
         if let Some(format) = Format::detect_ambient(path) {
             let log = format.read_ambient(path)?;
-            let rows = Rows::of_lines(log.output_lines(), path);
+            let rows = Rows::of_lines(Cursor::new(log.output_lines()), path);
             let reader = OutputReader::beside_ambient(path, granted);
             return Ok((Self::File(reader.into(), path.into(), Some(log.into())), rows));
         }

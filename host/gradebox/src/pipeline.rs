@@ -190,7 +190,7 @@ mod tests {
     const JOBS: NonZeroUsize = NonZeroUsize::new(4).unwrap();
 
     fn rows(count: usize) -> Rows {
-        Rows::new(Cursor::new("{}\n".repeat(count)), "rows.jsonl".as_ref()).unwrap()
+        Rows::of_lines(Cursor::new("{}\n".repeat(count)), "rows.jsonl".as_ref())
     }
 
     #[test]

@@ -87,7 +87,7 @@ impl Gradebox {
         let ask = target.start(&suite)?;
 
         let mut plan =
-            Plan::of_suite(&suite, Origin::Target { name: target.record.name.clone(), trials });
+            Plan::of_suite(&suite, Origin::Target { name: target.record.name.clone(), trials })?;
         (plan.target, plan.shard) = (Some(target.record.clone()), options.shard);
         plan.tracking = options.tracking.clone();
         let writer = self.writer(&suite, plan, &options.destination, resumed)?;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use gradebox_stats::{Cluster, Clusters, Mean};
-use gradebox_suite::{Folder, Hasher, Rows};
+use gradebox_suite::{Families, Folder, Hasher, Rows};
 
 use crate::run::{Ledger, RESULTS_FILE};
 use crate::spend::SpendTally;
@@ -157,19 +157,12 @@ impl<'a> Tally<'a> {
         let start = Hasher::labelled("gradebox results 1").field(self.revision);
         let digest = self.digests.iter().fold(start, Hasher::field).finish();
 
-        let families = self.cases.families();
-        let mut tag_clusters = BTreeMap::<String, Clusters>::new();
-        for family in &families {
-            let mut tagged = BTreeMap::<&String, Cluster>::new();
-            for &position in family {
-                self.cases
-                    .slices(position)
-                    .for_each(|tag| join(tagged.entry(tag).or_default(), self.by_case[position]));
-            }
-            tagged.into_iter().for_each(|(tag, cluster)| {
-                tag_clusters.entry(tag.clone()).or_default().add(cluster)
-            });
-        }
+        let mut slices = self.cases.families_by_slice(|_| true);
+        let families = slices.remove(&None).unwrap_or_default();
+        let of_tag = |(tag, families): (Option<&str>, Families)| {
+            Some((tag?.into(), by_family(&self.by_case, &families)))
+        };
+        let tag_clusters: BTreeMap<String, _> = slices.into_iter().filter_map(of_tag).collect();
         let clusters = by_family(&self.by_case, &families);
         let by_case: Clusters = self.by_case.iter().copied().collect();
         let by_k = |rates: Vec<f64>| {
@@ -203,16 +196,13 @@ impl<'a> Tally<'a> {
 
 fn by_family(by_case: &[Cluster], families: &[Vec<usize>]) -> Clusters {
     let whole = |family: &Vec<usize>| {
-        let mut cluster = Cluster::default();
-        family.iter().for_each(|position| join(&mut cluster, by_case[*position]));
-        cluster
+        let cases = || family.iter().map(|position| by_case[*position]);
+        Cluster {
+            trials: cases().map(|case| case.trials).sum(),
+            passes: cases().map(|case| case.passes).sum(),
+        }
     };
     families.iter().map(whole).collect()
-}
-
-fn join(cluster: &mut Cluster, more: Cluster) {
-    cluster.trials += more.trials;
-    cluster.passes += more.passes;
 }
 
 fn add_trial(cluster: &mut Cluster, status: Status) {

@@ -13,7 +13,7 @@ use crate::outputs::Outputs;
 use crate::run::Plan;
 use crate::supply::{Freshness, Supply};
 use crate::{
-    Change, Comparison, Digest, Error, Event, Flips, GradeFlip, Gradebox, JudgeOptions, Lock,
+    Change, Comparison, Digest, Error, Event, Flips, GradeFlip, Gradebox, Halt, JudgeOptions, Lock,
     LockPolicy, Result, Run, Status,
 };
 
@@ -107,7 +107,7 @@ impl Gradebox {
         };
         update.changes = stored.changes(&suite.panel.lock);
         if let Some(earlier) = earlier {
-            if earlier.record.revision != stored.revision {
+            if earlier.record.plan.revision != stored.revision {
                 let warning = Error::new(
                     "the run is not of the revision that is locked, so more than this update may move its verdicts",
                 );
@@ -194,10 +194,10 @@ impl Gradebox {
             Some(earlier),
             options,
         )?;
-        let plan = Plan::of_suite(suite, source.origin());
+        let plan = Plan::of_suite(suite, source.origin())?;
         self.with_regraded(panel, judges, plan, (source, rows), None, |regraded| {
             Ok(Rehearsal {
-                comparison: Comparison::of([earlier, regraded])?,
+                comparison: Comparison::of([earlier, &regraded])?,
                 flips: regraded.flips_since(earlier)?,
             })
         })
@@ -214,9 +214,9 @@ impl Rehearsal {
             .flat_map(|flip| flip.grades.values())
             .filter(is_new_error)
             .count();
-        (broken > 0).then(|| Error {
-            is_pause: true,
-            ..Error::new(format!("the new versions turn {broken} of the run's grades into errors"))
+        (broken > 0).then(|| {
+            Error::new(format!("the new versions turn {broken} of the run's grades into errors"))
+                .halting(Halt::Pause)
                 .note("the lock was left as it was")
                 .help("mend the suite; or update without `--against` to take them anyway")
         })

@@ -40,6 +40,22 @@ def command():
 
 
 @pytest.fixture
+def example(command, tmp_path, monkeypatch):
+    """Runs the block of a page that holds `mark`, beside `my-suite`, and gives its names."""
+    monkeypatch.chdir(tmp_path)
+    command("init", "my-suite")
+
+    def run(page, mark, **names):
+        parts = (Path(__file__).parents[3] / page).read_text().split("```python\n")[1:]
+        blocks = [part.split("```")[0] for part in parts]
+        [block] = [block for block in blocks if mark in block]
+        exec("import gradebox\n" + block, names)
+        return names
+
+    return run
+
+
+@pytest.fixture
 def write_suite(tmp_path):
     """Case `cN` asks for N + N."""
 

@@ -12,6 +12,8 @@ mod description;
 mod desk;
 mod engine;
 mod failure;
+#[doc(hidden)]
+pub mod fuzzing;
 mod generator;
 mod grader;
 mod instance;

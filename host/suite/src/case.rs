@@ -152,7 +152,7 @@ impl Case {
         })?;
         let metadata = fields.optional("metadata").map(|field| field.object()).transpose()?;
         let metadata = gathered.remove("metadata").or(metadata);
-        let others = Json::object(&fields.into_json()?);
+        let others = Json::gathered(&fields.into_json()?)?;
         Ok(Self {
             id,
             input,
@@ -198,7 +198,7 @@ fn rename<'a>(
             Columns::One(column) => renamed.push((key, get(key, column)?)),
             Columns::Several(columns) => {
                 let entries = columns.iter().map(|column| Ok((column, get(key, column)?.json()?)));
-                gathered.insert(key.as_str(), Json::object(&entries.collect::<Result<_>>()?));
+                gathered.insert(key.as_str(), Json::gathered(&entries.collect::<Result<_>>()?)?);
             }
         }
     }

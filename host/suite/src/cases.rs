@@ -1,9 +1,12 @@
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
 use std::path::PathBuf;
 
 use crate::{Case, Error, Place, Result};
+
+/// The positions of some cases, family by family.
+pub type Families = Vec<Vec<usize>>;
 
 /// Cases with distinct ids, in the order in which they were read.
 #[derive(Clone, Debug, Default)]
@@ -60,7 +63,7 @@ impl Cases {
 
     /// The positions of the cases that are not independent of each other, because `parent` links
     /// them. Every case is in one family.
-    pub fn families(&self) -> Vec<Vec<usize>> {
+    pub fn families(&self) -> Families {
         fn root(links: &mut [usize], mut position: usize) -> usize {
             while links[position] != position {
                 links[position] = links[links[position]];
@@ -81,6 +84,26 @@ impl Cases {
         (0..self.len()).for_each(|position| families[root(&mut links, position)].push(position));
         families.retain(|family| !family.is_empty());
         families
+    }
+
+    /// The families of the cases whose positions are `kept`: all of them under None, and under each tag
+    /// or standing, those that have it.
+    pub fn families_by_slice(
+        &self,
+        kept: impl Fn(usize) -> bool,
+    ) -> BTreeMap<Option<&str>, Families> {
+        let mut slices = BTreeMap::<_, Families>::new();
+        for family in self.families() {
+            let mut members = BTreeMap::<_, Vec<usize>>::new();
+            for position in family.into_iter().filter(|position| kept(*position)) {
+                let tags = self.slices(position).map(|tag| Some(tag.as_str()));
+                tags.chain([None]).for_each(|tag| members.entry(tag).or_default().push(position));
+            }
+            members
+                .into_iter()
+                .for_each(|(tag, family)| slices.entry(tag).or_default().push(family));
+        }
+        slices
     }
 
     /// Where the case at `position` was written.

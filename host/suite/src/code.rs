@@ -33,8 +33,7 @@ pub fn standard_plugins() -> &'static [Release] {
 pub(crate) fn released(pin: &PluginPin) -> Result<&'static Release> {
     let is_pinned = |release: &&Release| release.name == pin.name && release.version == pin.version;
     standard_plugins().iter().find(is_pinned).ok_or_else(|| {
-        Error::new(format!("the lock asks for `{pin}`, which this gradebox does not have"))
-            .help("upgrade gradebox")
+        Error::newer(format!("the lock asks for `{pin}`, which this gradebox does not have"))
     })
 }
 

@@ -17,8 +17,24 @@ pub struct Error {
     pub notes: Vec<String>,
     /// What to do.
     pub help: Option<String>,
-    /// Whether nothing is wrong with the input: a budget is spent, or grades came out as errors.
-    pub is_pause: bool,
+    /// For programs.
+    pub halt: Halt,
+}
+
+/// Why work was halted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Halt {
+    /// Something is wrong with what was given, or could not be read or written.
+    Input,
+    /// The suite has changed since it was locked.
+    Stale,
+    /// Only a newer gradebox can judge it.
+    Newer,
+    /// The machine ran short of memory.
+    Shortage,
+    /// Nothing is wrong with the input: a budget is spent, or grades came out as errors.
+    Pause,
 }
 
 /// A place in a file.
@@ -86,8 +102,13 @@ impl Error {
             place: None,
             notes: Vec::new(),
             help: None,
-            is_pause: false,
+            halt: Halt::Input,
         }
+    }
+
+    /// Something that a newer gradebox made.
+    pub fn newer(message: impl Into<String>) -> Self {
+        Self::new(message).halting(Halt::Newer).help("upgrade gradebox")
     }
 
     /// A failure to `verb` a file, such as "read".
@@ -122,6 +143,11 @@ impl Error {
     pub fn within(mut self, context: impl fmt::Display) -> Self {
         self.message = format!("{context}: {}", self.message);
         self
+    }
+
+    /// Gives it another cause than its input.
+    pub fn halting(self, halt: Halt) -> Self {
+        Self { halt, ..self }
     }
 
     /// Adds a fact.

@@ -71,7 +71,7 @@ impl Folder {
 
     /// Reads a whole text file.
     pub fn read_text(&self, path: &str) -> Result<String> {
-        read_text(decoded(&self.read(path)?[..]), &self.join(path))
+        read_text(self.open(path)?, &self.join(path))
     }
 
     /// Reads JSON that has a `format`. The outer error is a file that this gradebox cannot judge, and
@@ -87,11 +87,9 @@ impl Folder {
         }
         let (file, text) = (self.join(path), self.read_text(path)?);
         match serde_json::from_str(&text) {
-            Ok(AnyFormat { format }) if format > newest => Err(Error::new(format!(
-                "this file has format {format}, and this gradebox reads format {newest}"
-            ))
-            .at(Place::file(file))
-            .help("upgrade gradebox")),
+            Ok(AnyFormat { format }) if format > newest => {
+                Err(newer_format(format, newest).at(Place::file(file)))
+            }
             _ => Ok(serde_json::from_str(&text).map_err(|cause| {
                 Error::new(cause.to_string()).at(Place::line(file, cause.line()))
             })),
@@ -194,19 +192,19 @@ pub fn decoded<R: Read>(bytes: R) -> impl Read {
     encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
-pub(crate) fn read_text(reader: impl Read, file: &Path) -> Result<String> {
-    let mut bytes = Vec::new();
-    reader
-        .take(MAX_FILE + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|cause| Error::io("read", file, &cause))?;
-    if bytes.len() as u64 > MAX_FILE {
-        return Err(too_large(file));
-    }
+pub(crate) fn read_text(content: File, file: &Path) -> Result<String> {
+    let failed = |cause| Error::io("read", file, &cause);
+    let stored = read_within(content, MAX_FILE).map_err(failed)?.ok_or_else(|| too_large(file))?;
+    let mut bytes = Vec::with_capacity(stored.len());
+    decoded(&stored[..]).read_to_end(&mut bytes).map_err(failed)?;
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         not_utf8().at(Place::line(file, valid.split(|byte| *byte == b'\n').count()))
     })
+}
+
+pub(crate) fn newer_format(format: u32, newest: u32) -> Error {
+    Error::newer(format!("this file has format {format}, and this gradebox reads format {newest}"))
 }
 
 pub(crate) fn not_utf8() -> Error {

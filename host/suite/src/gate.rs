@@ -7,7 +7,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::folder::{decoded, read_text};
+use crate::folder::read_text;
 use crate::manifest::TomlText;
 use crate::{Error, Place, Result};
 
@@ -77,7 +77,7 @@ impl Gate {
             gate: Option<Gate>,
         }
         let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
-        let text = TomlText::new(path.into(), &read_text(decoded(file), path)?);
+        let text = TomlText::new(path.into(), &read_text(file, path)?);
         let gate = text.parse::<Document>()?.gate.map_or_else(|| text.parse(), Ok)?;
         if gate == Self::default() {
             return Err(Error::new("this policy has no rules")

@@ -1,5 +1,4 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 use std::path::Path;
 
 use crate::{Cases, Error, Result, Row, Rows};
@@ -17,9 +16,8 @@ impl Labels {
         cases: &Cases,
         retired: &BTreeSet<String>,
     ) -> Result<Self> {
-        let (file, mut labels) =
-            (File::open(path).map_err(|cause| Error::io("read", path, &cause))?, Self::default());
-        for row in Rows::new(file, path)? {
+        let mut labels = Self::default();
+        for row in Rows::open_ambient(path)? {
             let row = row?;
             labels.add(&row, key, cases, retired).map_err(|error| error.at(row.place()))?;
         }

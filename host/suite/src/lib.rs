@@ -31,10 +31,10 @@ mod target;
 mod upkeep;
 
 pub use case::{Case, Expectation};
-pub use cases::Cases;
+pub use cases::{Cases, Families};
 pub use code::{Code, standard_plugins};
 pub use digest::{Digest, Hasher};
-pub use error::{Error, Place, Result, nearest};
+pub use error::{Error, Halt, Place, Result, nearest};
 pub use folder::{Folder, decoded};
 pub use gate::{Gate, Share, TagGate};
 pub use generated::{Generator, Order, Recipe};

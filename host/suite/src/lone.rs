@@ -1,4 +1,3 @@
-use std::fs::File;
 use std::path::Path;
 
 use crate::rows::Fields;
@@ -31,8 +30,7 @@ impl Default for LoneSample {
 impl LoneSample {
     /// Reads the first record of a file that the user named.
     pub fn read_ambient(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
-        let row = Rows::new(file, path)?
+        let row = Rows::open_ambient(path)?
             .next()
             .ok_or_else(|| Error::new("this file is empty").at(Place::file(path)))??;
         let (mut sample, folder) =

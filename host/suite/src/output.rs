@@ -1,14 +1,12 @@
 //! What a model or agent gave for a case.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::json::too_deep;
 use crate::rows::Fields;
 use crate::snapshot::{Refusal, Room};
 use crate::{Blobs, Error, Folder, Json, Patterns, Pins, Result, Row, Rows, nearest};
@@ -59,11 +57,11 @@ impl OutputReader {
     /// `granted` matches will be read.
     pub fn open_ambient(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
         let rows = if path == Path::new("-") {
-            Rows::new(io::stdin(), Path::new("<stdin>"))
+            Rows::of_lines(io::stdin(), Path::new("<stdin>"))
         } else {
-            Rows::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?, path)
+            Rows::open_ambient(path)?
         };
-        Ok((Self::beside_ambient(path, granted), rows?))
+        Ok((Self::beside_ambient(path, granted), rows))
     }
 
     /// For rows whose workspaces are relative to the file `path`.
@@ -74,7 +72,7 @@ impl OutputReader {
 
     /// Reads one row.
     pub fn read(&self, row: &Row) -> Result<Output> {
-        self.output(row.fields()?).map_err(|error| error.at(row.place()))
+        self.output(row.fields_or_failure()?).map_err(|error| error.at(row.place()))
     }
 
     /// The keys, in the rows read so far, that mean nothing to gradebox.
@@ -141,14 +139,12 @@ impl Response {
                 error.help("give the model's final text; messages go in `transcript`")
             })?,
         };
-        let transcript = match fields.optional("transcript").map(|all| all.objects()).transpose() {
-            // A model writes its tools' arguments, and must not be able to stop the run with them.
-            Err(error) if error.message.ends_with(&too_deep().message) => {
-                failure.get_or_insert(format!("in the transcript, {}", too_deep().message));
-                Vec::new()
-            }
-            transcript => transcript?.unwrap_or_default(),
-        };
+        let transcript = fields.optional("transcript").map(|all| all.objects()).transpose()?;
+        // A model writes its tools' arguments, and must not be able to stop the run with them.
+        let transcript = transcript.unwrap_or(Ok(Vec::new())).unwrap_or_else(|error| {
+            failure.get_or_insert(format!("in the transcript, {}", error.message));
+            Vec::new()
+        });
         let mut response = Self { output, transcript, workspace: None, failure };
         if let Some(path) = fields.optional("workspace") {
             let folder = folder.map_err(Error::clone)?.folder(&path.text()?)?;

@@ -1,6 +1,9 @@
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::{Deserialize, Serialize};
 
+/// Nested braces take stack, and each folder on the way gets a glob of its own.
+const MAX_PATTERN: usize = 1024;
+
 /// Globs over relative paths. `*` stays within one part of a path, and `**` crosses parts.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]
@@ -56,6 +59,9 @@ impl TryFrom<Vec<String>> for Patterns {
 }
 
 fn tidy(text: &str) -> Result<String, String> {
+    if text.len() > MAX_PATTERN {
+        return Err(format!("a pattern may have {MAX_PATTERN} bytes, and one has {}", text.len()));
+    }
     let text = text.trim_start_matches("./");
     let text = text.strip_suffix('/').map_or(text.to_owned(), |folder| format!("{folder}/**"));
     if text.split('/').any(|part| matches!(part, "" | "." | "..")) {

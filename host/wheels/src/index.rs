@@ -74,7 +74,7 @@ fn unreachable_index(action: &str, cause: String) -> Error {
         .help("this needs the network once; `PIP_INDEX_URL` names another index")
 }
 
-fn links(page: &str, base: &Url) -> Vec<Link> {
+pub(crate) fn links(page: &str, base: &Url) -> Vec<Link> {
     static ANCHOR: LazyLock<Regex> =
         LazyLock::new(|| regex(r#"(?i)<a\s((?:"[^"]*"|'[^']*'|[^>"'])*)>([^<]*)"#));
     static ATTRIBUTE: LazyLock<Regex> =

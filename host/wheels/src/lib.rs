@@ -2,6 +2,8 @@
 //!
 //! A wheel is data here. Nothing is built or run, so a package that has no pure wheel is refused.
 
+#[doc(hidden)]
+pub mod fuzzing;
 mod index;
 mod resolve;
 

@@ -7,12 +7,12 @@ use std::rc::Rc;
 use gradebox_suite::{Digest, Error, Result};
 use pep508_rs::pep440_rs::{Operator, Version, VersionSpecifiers};
 use pep508_rs::{
-    ExtraName, MarkerEnvironment, MarkerEnvironmentBuilder, PackageName, Requirement, VersionOrUrl,
+    ExtraName, MarkerEnvironment, MarkerEnvironmentBuilder, PackageName, VersionOrUrl,
 };
 
 use crate::Wheels;
 use crate::index::Link;
-use crate::wheel::{self, Kind};
+use crate::wheel::{self, Kind, Requirement};
 
 /// Each try may be a download.
 const MAX_TRIES: usize = 200;

@@ -1,13 +1,20 @@
 //! What a file's name and a wheel's metadata say.
 
+use std::fmt::Display;
 use std::io::{Cursor, Read};
 
 use gradebox_suite::{Error, Result};
 use pep508_rs::pep440_rs::Version;
-use pep508_rs::{PackageName, Requirement};
+use pep508_rs::{PackageName, Pep508Error};
+use url::Url;
 use zip::ZipArchive;
 
+/// The default kind of address would have the user's variables filled into it.
+pub(crate) type Requirement = pep508_rs::Requirement<Url>;
+
 const MAX_METADATA: u64 = 4 << 20;
+const MAX_REQUIREMENT: usize = 1024;
+const MAX_CONDITIONS: usize = 24;
 
 /// In order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -38,17 +45,31 @@ pub(crate) fn package_name(file: &str) -> Result<PackageName> {
 }
 
 pub(crate) fn requirement(text: &str) -> Result<Requirement> {
-    text.parse().map_err(|error: pep508_rs::Pep508Error| {
-        Error::new(format!("`{text}` is not a requirement: {}", error.message))
+    let refuse = |why: &dyn Display| {
+        Error::new(format!("`{text:.200}` is not a requirement: {why}"))
             .help("write it like `sympy>=1.13`")
-    })
+    };
+    // The parser recurses on brackets, can take time that doubles with each condition, and panics on such a name.
+    if text.len() > MAX_REQUIREMENT || text.matches(['"', '\'']).count() > 2 * MAX_CONDITIONS {
+        return Err(refuse(&format!(
+            "it has over {MAX_REQUIREMENT} bytes or {MAX_CONDITIONS} conditions"
+        )));
+    }
+    let is_mark = |c: char| matches!(c, '.' | '-' | '_');
+    let head = text.split(|c| ";@(<>=!~".contains(c)).next().unwrap_or_default();
+    if head
+        .split(|c: char| !c.is_ascii_alphanumeric() && !is_mark(c))
+        .any(|name| name.ends_with(is_mark))
+    {
+        return Err(refuse(&"a name must end with a letter or a digit"));
+    }
+    text.parse().map_err(|error: Pep508Error<Url>| refuse(&error.message))
 }
 
 /// What the wheel `file` requires, in any environment.
 pub(crate) fn requirements(file: &str, content: &[u8]) -> Result<Vec<Requirement>> {
-    let damaged = |cause: &dyn std::fmt::Display| {
-        Error::new(format!("`{file}` is not a sound wheel: {cause}"))
-    };
+    let damaged =
+        |cause: &dyn Display| Error::new(format!("`{file}` is not a sound wheel: {cause}"));
     let mut archive = ZipArchive::new(Cursor::new(content)).map_err(|cause| damaged(&cause))?;
     let mut metadata = None;
     for index in 0..archive.len() {
@@ -80,6 +101,16 @@ pub(crate) fn native(package: &str) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_requirement_that_would_break_the_parser_is_refused() {
+        let deep = format!("a; {}", "(".repeat(100_000));
+        let pairs: Vec<_> = (0..20).map(|n| format!("extra=='a{n}' and extra=='b{n}'")).collect();
+        for text in ["a. b", "a->=1", "a[b_]", &deep, &format!("a; {}", pairs.join(" or "))] {
+            assert!(requirement(text).is_err(), "{text:.20}");
+        }
+        assert!(requirement("a.b_c[d-e, f]>=1.0; python_version < '3.9'").is_ok());
+    }
 
     #[test]
     fn a_name_tells_the_version_and_kind() {

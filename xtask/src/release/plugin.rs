@@ -154,18 +154,18 @@ impl Plugin {
             cargo_home.unwrap_or(etcetera::home_dir()?.join(".cargo")).join("registry/src");
         let remap =
             |entry: fs::DirEntry| format!("--remap-path-prefix={}=/crates", entry.path().display());
-        rust.cargo()?
-            .current_dir(&self.root)
+        rust.cargo(&self.root)?
             .args(["fetch", "--quiet", "--locked", "--target", WASM_TARGET])
             .run()?;
         let flags: Vec<_> = fs::read_dir(registries)?.flatten().map(remap).collect();
 
         // One package at a time, or each would get the features that the others ask for.
-        let mut cargo = rust.cargo()?;
-        cargo.current_dir(&self.root).env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
+        let mut cargo = rust.cargo(&self.root)?;
+        cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
         cargo
             .args([
-                "build",
+                "rustc",
+                "--crate-type=cdylib",
                 "--locked",
                 "--profile=guest",
                 "--target",

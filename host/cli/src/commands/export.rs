@@ -33,10 +33,11 @@ pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
     let written = match &args.out {
         None => write(&table, format, io::stdout().is_terminal(), &mut out),
         Some(file) => write_file(file, |file| write(&table, format, false, file)).and_then(|()| {
-            let summary =
-                json!({"file": file.to_string_lossy(), "rows": run.record.summary.totals.trials});
             if shared.json {
-                print_json(&summary, &mut out)?;
+                print_json(
+                    &json!({"file": file.to_string_lossy(), "rows": table.rows()?.count()}),
+                    &mut out,
+                )?;
             }
             Ok(())
         }),

@@ -23,9 +23,9 @@ pub(crate) fn verify(args: Verify, shared: &Shared, out: &mut impl Write) -> Out
         let report = json!({
             "run": found.path.to_string_lossy(),
             "verified": matches!(exit, Exit::Done),
-            "revision": found.record.as_ref().map(|record| record.revision),
+            "revision": found.record.as_ref().map(|record| record.plan.revision),
             "digest": found.record.as_ref().map(|record| record.digest),
-            "draft": found.record.as_ref().map(|record| record.draft),
+            "draft": found.record.as_ref().map(|record| record.plan.draft),
             "partial": found.record.as_ref().map(|record| record.partial),
             "results": found.results,
             "judged": found.record.as_ref().map(|record| record.summary.judged),
@@ -77,7 +77,7 @@ fn print(found: &Verification, anchors: &Anchors, out: &mut impl Write) -> io::R
         out,
         "{}  {}{}",
         paint(DIM, "revision"),
-        record.revision,
+        record.plan.revision,
         tied(anchors.suite.is_some())
     )?;
     writeln!(
@@ -93,7 +93,7 @@ fn print(found: &Verification, anchors: &Anchors, out: &mut impl Write) -> io::R
     );
     for (applies, note) in [
         (record.summary.judged > 0, &*judged),
-        (record.draft, "It is a draft: the suite's lock was not checked."),
+        (record.plan.draft, "It is a draft: the suite's lock was not checked."),
         (record.partial, "It is partial: cases with no output were left out."),
         (
             anchors.suite.is_none() && anchors.digest.is_none(),

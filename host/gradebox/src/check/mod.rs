@@ -14,7 +14,7 @@ use serde::Serialize;
 pub(crate) use self::calibration::fingerprint;
 pub use self::calibration::{Calibration, Disagreement, Labelled, Rate};
 pub use self::report::{Example, Finding, ProbeCount};
-pub(crate) use self::store::agreements;
+pub(crate) use self::store::{agreements, read_all as calibrations};
 use crate::judge::Judges;
 use crate::locking::Loaded;
 use crate::outputs::Outputs;
@@ -89,7 +89,7 @@ impl Gradebox {
             },
         )?;
 
-        let (stored, lapsed) = store::read_all(&folder, &panel.lock);
+        let (stored, lapsed) = store::sorted(&folder, &panel.lock)?;
         if let Some(calibration) = &calibration {
             store::write(&folder, calibration)?;
         }

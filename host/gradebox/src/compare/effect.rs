@@ -45,7 +45,7 @@ impl Pairs {
         pairs
     }
 
-    pub(super) fn add(&mut self, family: &[Pair]) {
+    fn add(&mut self, family: &[Pair]) {
         if !family.is_empty() {
             self.paired.add(family);
         }

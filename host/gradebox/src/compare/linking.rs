@@ -67,7 +67,7 @@ impl Linking {
                 (b.rows[position], a.lock.cases.contains_key(&b.cases[position].id));
             match pair(position) {
                 Some(pair) => families[home].linking.push(pair),
-                None if line.trials > 0 && !is_same(a, b, &b.cases[position].id) => {
+                None if line.trials > 0 && !a.pins_alike(&b.cases[position].id, &b.lock) => {
                     families[home].only_after.push(line.rate());
                     (if is_older { &mut changed } else { &mut added })[1].push(line.rate());
                 }
@@ -82,7 +82,7 @@ impl Linking {
                     families.len() - 1
                 });
             for position in group.iter().filter(|position| {
-                a.rows[**position].trials > 0 && !is_same(a, b, &a.cases[**position].id)
+                a.rows[**position].trials > 0 && !a.pins_alike(&a.cases[**position].id, &b.lock)
             }) {
                 let rate = a.rows[*position].rate();
                 families[home].only_before.push(rate);
@@ -112,10 +112,6 @@ impl Linking {
             refused,
         }
     }
-}
-
-fn is_same(a: &Table, b: &Table, id: &str) -> bool {
-    a.lock.cases.get(id) == b.lock.cases.get(id)
 }
 
 fn refusal(linking: usize, all: usize, fewest: u64, same_graders: bool) -> Option<String> {

@@ -169,7 +169,7 @@ impl Comparison {
         let grader_changes = a.lock.grading_changes(&b.lock);
         let [side_a, side_b] = [(runs[0], a), (runs[1], b)].map(|(run, table)| Side {
             run: run.path().to_string_lossy().into(),
-            revision: run.record.revision,
+            revision: run.record.plan.revision,
             digest: run.record.digest,
             errors: table.rows.iter().map(|line| u64::from(line.errors)).sum(),
             unpaired: table.graded_cases() as u64 - pass_rate.cases,
@@ -193,9 +193,9 @@ impl Comparison {
             reading: Reading::of(&families, |position| lines[position]),
             split: None,
             linking: differs.contains(&Cause::Cases).then(|| {
-                Linking::new([a, b], runs[1].record.min_linking, grader_changes.is_empty())
+                Linking::new([a, b], runs[1].record.plan.min_linking, grader_changes.is_empty())
             }),
-            tags: by_tag(b, &families, rate),
+            tags: by_tag(b, rate),
             flipped: flipped(runs, b, rate)?,
             pass_rate,
             differs,
@@ -204,23 +204,11 @@ impl Comparison {
     }
 }
 
-fn by_tag(
-    table: &Table,
-    families: &[Vec<usize>],
-    pair: impl Fn(usize) -> Option<Pair>,
-) -> BTreeMap<String, Effect> {
-    let mut tags = BTreeMap::<&str, Pairs>::new();
-    for family in families {
-        let mut tagged = BTreeMap::<&str, Vec<Pair>>::new();
-        for &position in family {
-            table
-                .cases
-                .slices(position)
-                .for_each(|tag| tagged.entry(tag).or_default().extend(pair(position)));
-        }
-        tagged.into_iter().for_each(|(tag, pairs)| tags.entry(tag).or_default().add(&pairs));
-    }
-    tags.into_iter().filter_map(|(tag, pairs)| Some((tag.into(), pairs.effect()?))).collect()
+fn by_tag(table: &Table, pair: impl Fn(usize) -> Option<Pair>) -> BTreeMap<String, Effect> {
+    let slices = table.cases.families_by_slice(|_| true).into_iter();
+    slices
+        .filter_map(|(tag, families)| Some((tag?.into(), Pairs::of(&families, &pair).effect()?)))
+        .collect()
 }
 
 fn flipped(

@@ -63,15 +63,18 @@ impl Gradebox {
         )?;
 
         let mut plan = Plan::new(&b.lock, source.origin());
-        (plan.draft, plan.target) = (runs[1].record.draft, runs[0].record.target.clone());
-        plan.hidden = runs[1].concealed();
+        (plan.draft, plan.target) = (runs[1].record.plan.draft, runs[0].record.plan.target.clone());
+        plan.hidden = runs[0].hidden() | runs[1].hidden();
         self.with_regraded(
             &panel,
             judges,
             plan,
             (source, rows),
             regrade.out.as_deref(),
-            |regraded| Split::new([regraded, runs[1]], [a, &Table::read(regraded, &b.lock)?, b]),
+            |mut regraded| {
+                regraded.is_revealed = runs[1].is_revealed;
+                Split::new([&regraded, runs[1]], [a, &Table::read(&regraded, &b.lock)?, b])
+            },
         )
     }
 }

@@ -55,7 +55,11 @@ impl Table {
     /// The line of the case `id`, if it is just as `other` pins it and has any trials.
     pub(crate) fn unchanged_line(&self, id: &str, other: &Lock) -> Option<Line> {
         let line = self.rows[self.cases.position(id)?];
-        (line.trials > 0 && self.lock.cases.get(id) == other.cases.get(id)).then_some(line)
+        (line.trials > 0 && self.pins_alike(id, other)).then_some(line)
+    }
+
+    pub(super) fn pins_alike(&self, id: &str, other: &Lock) -> bool {
+        self.lock.cases.get(id) == other.cases.get(id)
     }
 
     pub(super) fn graded_cases(&self) -> usize {

@@ -24,7 +24,7 @@ pub struct Recording {
 impl Recording {
     pub(super) fn start(scorer: &Scorer, out: Option<&Path>) -> Result<Self> {
         let suite = Arc::clone(&scorer.suite);
-        let plan = Plan::of_suite(&suite, Origin::Program);
+        let plan = Plan::of_suite(&suite, Origin::Program)?;
         let cut_off = out
             .and_then(|out| Folder::open_ambient(out).ok())
             .filter(Plan::is_unfinished_recording);

@@ -3,7 +3,6 @@
 mod baseline;
 mod rules;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use gradebox_suite::{Folder, Gate, MANIFEST_FILE, Manifest, Suite};
@@ -11,7 +10,7 @@ use serde::Serialize;
 
 use crate::check::agreements;
 use crate::tally::Totals;
-use crate::{Digest, Error, Lock, Result, Run};
+use crate::{Digest, Error, Result, Run};
 
 /// What to hold a run to.
 #[derive(Clone, Debug, Default)]
@@ -91,7 +90,12 @@ pub fn gate(path: &Path, options: &GateOptions) -> Result<Gated> {
 
     let mut rules = rules::on_rates(&gate, &totals, &cases);
     rules.extend(rules::on_undecided(&gate, &run)?);
-    rules.extend(rules::on_judges(&gate, &lock, &calibrations(&run, &lock, suite.as_ref())));
+    let calibrations = suite.map(|suite| agreements(&suite, &lock)).transpose()?;
+    rules.extend(rules::on_judges(
+        &gate,
+        &lock,
+        calibrations.as_ref().unwrap_or(&run.record.plan.calibrations),
+    ));
     rules.extend(baseline::rule(&gate, &run, options.baseline.as_deref())?);
     let status =
         rules.iter().map(|rule| rule.status).max().filter(|status| *status != Ruling::Skipped);
@@ -101,7 +105,7 @@ pub fn gate(path: &Path, options: &GateOptions) -> Result<Gated> {
     })?;
     Ok(Gated {
         run: run.path().to_string_lossy().into(),
-        suite: run.record.suite,
+        suite: run.record.plan.suite,
         digest: run.record.digest,
         cases_needed: rules
             .iter()
@@ -116,7 +120,7 @@ pub fn gate(path: &Path, options: &GateOptions) -> Result<Gated> {
 
 fn refuse_unfit(run: &Run, role: &str) -> Result<()> {
     let refusal = |what| Error::new(format!("the {role} `{}` is {what}", run.path().display()));
-    if run.record.draft {
+    if run.record.plan.draft {
         return Err(refusal("a draft").help("lock the suite, and grade it again without `--draft`"));
     }
     if run.record.partial {
@@ -133,17 +137,16 @@ fn policy(run: &Run, file: Option<&Path>, suite: Option<&Folder>) -> Result<(Gat
         (_, Some(suite)) => {
             (Manifest::read(suite)?.gate, suite.join(MANIFEST_FILE).display().to_string())
         }
-        _ => (run.record.gate.clone(), format!("{MANIFEST_FILE}, as it was when the run was made")),
+        _ => (
+            run.record.plan.gate.clone(),
+            format!("{MANIFEST_FILE}, as it was when the run was made"),
+        ),
     };
     let gate = gate.ok_or_else(|| {
         Error::new(format!("there is no `[gate]` in {source}"))
             .help("add one, with a rule such as `min_pass_rate = 0.9`; or give `--policy FILE` or `--suite SUITE`")
     })?;
     Ok((gate, source))
-}
-
-fn calibrations(run: &Run, lock: &Lock, suite: Option<&Folder>) -> BTreeMap<String, f64> {
-    suite.map_or_else(|| run.record.calibrations.clone(), |suite| agreements(suite, lock))
 }
 
 impl Rule {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use gradebox_stats::Alarm;
 use gradebox_suite::{Opening, Suite, Trace};
 
-use super::seen::slices;
 use super::sign::points;
 use super::{Seen, Sign, Watched};
 use crate::{Json, Result};
@@ -65,8 +64,8 @@ pub(super) fn canary(suite: &Suite, runs: &[Seen], traces: &[Trace]) -> Result<W
 /// A kind is a definition or a tag. Variants of fixed cases are neither fixed nor fresh.
 pub(super) fn fresh(suite: &Suite, systems: &[&Seen]) -> Watched {
     let maker = suite.makers();
-    let fixed = slices(&suite.cases, |position| maker(position).is_none());
-    let fresh = slices(&suite.cases, |position| {
+    let fixed = suite.cases.families_by_slice(|position| maker(position).is_none());
+    let fresh = suite.cases.families_by_slice(|position| {
         maker(position).is_some_and(|number| !suite.generators[number].0.makes_variants())
     });
     let is_kind = |tag: &&str| {

@@ -3,10 +3,9 @@
 use std::time::{Duration, SystemTime};
 
 use gradebox_stats::{Alarm, Pair, Shift};
-use gradebox_suite::{Role, Suite, Thresholds};
+use gradebox_suite::{Families, Role, Suite, Thresholds};
 use serde::Serialize;
 
-use super::seen::{Families, slices};
 use super::sign::{points, rate};
 use super::{Seen, Sign};
 use crate::Case;
@@ -37,7 +36,7 @@ fn is_capability(case: &Case) -> bool {
 
 /// Those of the whole suite, and those that fire for a slice.
 pub(super) fn signs(suite: &Suite, systems: &[&Seen]) -> Vec<Sign> {
-    let slices = slices(&suite.cases, |position| is_capability(&suite.cases[position]));
+    let slices = suite.cases.families_by_slice(|position| is_capability(&suite.cases[position]));
     let (thresholds, mut signs) = (&suite.manifest.upkeep.thresholds, Vec::new());
     for (slice, families) in slices.iter().filter(|(slice, _)| **slice != Some("role:capability")) {
         let rated = systems.iter().rev().filter_map(|seen| Some((*seen, seen.estimate(families)?)));

@@ -4,13 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use gradebox_stats::{Cluster, Clusters, Estimate};
-use gradebox_suite::Suite;
+use gradebox_suite::{Families, Suite};
 
 use crate::compare::{Line, Table};
 use crate::{Cases, Digest, ErrorKind, Lock, Origin, Result, Run};
-
-/// The positions of some cases, family by family.
-pub(super) type Families = Vec<Vec<usize>>;
 
 pub(super) struct Seen {
     pub(super) run: Run,
@@ -54,8 +51,8 @@ impl Seen {
     fn read(run: Run, cases: &Cases, lock: &Lock) -> Result<Self, String> {
         let record = &run.record;
         let flaws = [
-            (record.draft, "it is a draft"),
-            (record.shard.is_some(), "it is a shard"),
+            (record.plan.draft, "it is a draft"),
+            (record.plan.shard.is_some(), "it is a shard"),
             (
                 record.summary.has_outages()
                     || record.summary.error_kinds.contains_key(&ErrorKind::Missing),
@@ -67,7 +64,9 @@ impl Seen {
         }
         let table = Table::read(&run, lock).map_err(|error| error.message)?;
         let own = |families: &Families| estimate(families, |position| Some(table.rows[position]));
-        let mut estimates: BTreeMap<_, _> = slices(&table.cases, |_| true)
+        let mut estimates: BTreeMap<_, _> = table
+            .cases
+            .families_by_slice(|_| true)
             .iter()
             .filter_map(|(tag, families)| Some((*tag, own(families)?)))
             .collect();
@@ -107,8 +106,8 @@ impl Seen {
 
     /// Two systems that are both always right may have the same outputs, but not from the same place.
     fn is_regrade_of(&self, earlier: &Self) -> bool {
-        let source = &self.run.record.source;
-        (matches!(source, Origin::Run { .. }) || *source == earlier.run.record.source)
+        let source = &self.run.record.plan.source;
+        (matches!(source, Origin::Run { .. }) || *source == earlier.run.record.plan.source)
             && self.has_outputs_of(earlier)
     }
 
@@ -147,30 +146,14 @@ pub(super) fn on_shared_cases(runs: &[&Seen], cases: &Cases) -> Vec<Option<Estim
         (2 * left.len() >= newest.known()).then(|| shared = left).is_some()
     };
     let linked: Vec<_> = runs.iter().map(&mut links).collect();
-    let families = slices(cases, |position| shared.binary_search(&position).is_ok())
+    let families = cases
+        .families_by_slice(|position| shared.binary_search(&position).is_ok())
         .remove(&None)
         .unwrap_or_default();
     runs.iter()
         .zip(linked)
         .map(|(run, is_linked)| run.estimate(&families).filter(|_| is_linked))
         .collect()
-}
-
-/// Of the cases whose positions are `kept`: all of them under None, and those of each tag.
-pub(super) fn slices(
-    cases: &Cases,
-    kept: impl Fn(usize) -> bool,
-) -> BTreeMap<Option<&str>, Families> {
-    let mut slices = BTreeMap::<_, Families>::new();
-    for family in cases.families() {
-        let mut members = BTreeMap::<_, Vec<usize>>::new();
-        for position in family.into_iter().filter(|position| kept(*position)) {
-            let tags = cases.slices(position).map(|tag| Some(tag.as_str()));
-            tags.chain([None]).for_each(|tag| members.entry(tag).or_default().push(position));
-        }
-        members.into_iter().for_each(|(tag, family)| slices.entry(tag).or_default().push(family));
-    }
-    slices
 }
 
 fn estimate(families: &Families, line: impl Fn(usize) -> Option<Line>) -> Option<Estimate> {

@@ -63,11 +63,11 @@ impl Channels {
         let mut all: Vec<_> = signals.iter().filter(is_new).map(signal).collect();
         let (mut by_channel, mut made) = (BTreeMap::<_, Vec<&Seen>>::new(), Vec::new());
         for seen in runs.iter().rev() {
-            let tracking = &seen.run.record.tracking;
+            let tracking = &seen.run.record.plan.tracking;
             let Some(channel) = tracking.channel else { continue };
             let newer = by_channel.entry(channel).or_default();
             if !newer.iter().any(|other| {
-                other.run.record.tracking.exposure == tracking.exposure
+                other.run.record.plan.tracking.exposure == tracking.exposure
                     && other.has_outputs_of(seen)
             }) {
                 newer.push(seen);
@@ -81,7 +81,7 @@ impl Channels {
             };
             for (seen, estimate) in runs.into_iter().zip(estimates) {
                 let record = &seen.run.record;
-                let Some((exposure, estimate)) = record.tracking.exposure.zip(estimate) else {
+                let Some((exposure, estimate)) = record.plan.tracking.exposure.zip(estimate) else {
                     left_out.push(format!("{}: as a point, since the newest `{channel}` run has other cases or graders", seen.name));
                     continue;
                 };

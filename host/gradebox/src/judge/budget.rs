@@ -1,7 +1,7 @@
 use gradebox_suite::Model;
 
 use super::JudgeSpend;
-use crate::{Error, Result};
+use crate::{Error, Halt, Result};
 
 /// The most that a run may spend on judges, over all the times that it is resumed. Requests that
 /// are under way are let finish, so tokens and cost can go a little over.
@@ -40,9 +40,6 @@ impl Budget {
             (.., Some(cost)) => format!("{cost} in cost"),
             _ => return Ok(()),
         };
-        Err(Error {
-            is_pause: true,
-            ..Error::new(format!("the judges' budget of {limit} is spent"))
-        })
+        Err(Error::new(format!("the judges' budget of {limit} is spent")).halting(Halt::Pause))
     }
 }

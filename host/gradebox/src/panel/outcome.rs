@@ -2,10 +2,13 @@
 
 use gradebox_sandbox::{self as sandbox, Decision, FailureKind, Outcome, Verdict};
 
-use crate::{Error, ErrorKind, Evidence, Grade, GradeError, Json, Result, Status, Usage};
+use crate::{Error, ErrorKind, Evidence, Grade, GradeError, Halt, Json, Result, Status, Usage};
 
-pub(crate) const SHORTAGE_HELP: &str =
-    "ask for fewer `--jobs`, or raise the limit that `ulimit` sets";
+pub(crate) fn shortage(message: String) -> Error {
+    Error::new(message)
+        .halting(Halt::Shortage)
+        .help("ask for fewer `--jobs`, or raise the limit that `ulimit` sets")
+}
 
 pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Result<Grade> {
     let grade = match outcome.result {
@@ -17,7 +20,7 @@ pub(super) fn grade(outcome: Outcome<Verdict>, fuel_limit: u64) -> Result<Grade>
         },
         Err(failure) => match kind(failure.kind) {
             Some(kind) => Grade::error(GradeError { kind, message: failure.message }),
-            None => return Err(Error::new(failure.message).help(SHORTAGE_HELP)),
+            None => return Err(shortage(failure.message)),
         },
     };
     let sandbox::Usage { fuel, memory, overflowed } = outcome.usage;

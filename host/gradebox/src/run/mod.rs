@@ -12,9 +12,10 @@ mod tracking;
 mod trouble;
 mod writer;
 
+use std::collections::BTreeSet;
 use std::collections::btree_map::Entry;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gradebox_suite::{Blobs, Folder, Hasher, LOCK_FILE, Pins, Rows};
 
@@ -22,7 +23,7 @@ pub use self::filter::Filter;
 pub(crate) use self::find::{is_run, runs_of};
 pub use self::flat::Flat;
 pub(crate) use self::ledger::{Ledger, Retry};
-pub(crate) use self::plan::Plan;
+pub use self::plan::Plan;
 use self::record::FORMAT;
 pub use self::record::{Origin, RunRecord};
 pub use self::tracking::Tracking;
@@ -56,6 +57,8 @@ pub struct Run {
     /// Its provenance and summary.
     pub record: RunRecord,
     pub(crate) folder: Folder,
+    /// The splits that it or its suite hides, once that has been looked up.
+    pub(crate) hidden: OnceLock<BTreeSet<String>>,
     /// Whether its hidden splits have been asked for.
     pub(crate) is_revealed: bool,
 }
@@ -64,12 +67,13 @@ impl Run {
     /// Opens a run's folder. Given a suite's folder, opens the newest run in it.
     pub fn open(path: &Path) -> Result<Self> {
         let folder = Self::find(path)?;
-        Ok(Self {
-            record: RunRecord::read(&folder)?
-                .map_err(|error| error.within("the run is damaged"))?,
-            folder,
-            is_revealed: false,
-        })
+        let record =
+            RunRecord::read(&folder)?.map_err(|error| error.within("the run is damaged"))?;
+        Ok(Self::new(record, folder))
+    }
+
+    pub(crate) fn new(record: RunRecord, folder: Folder) -> Self {
+        Self { record, folder, hidden: OnceLock::new(), is_revealed: false }
     }
 
     /// Where it is.
@@ -131,7 +135,7 @@ impl Run {
     }
 
     pub(crate) fn rows(&self, file: &str) -> Result<Rows> {
-        Rows::new(self.folder.open(file)?, &self.folder.join(file))
+        Ok(Rows::stored(self.folder.open(file)?, &self.folder.join(file)))
     }
 
     /// Refuses results or judge replies that are not byte for byte those that were written.

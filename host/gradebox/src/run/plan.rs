@@ -10,28 +10,40 @@ use crate::check::agreements;
 use crate::locking::Loaded;
 use crate::{Digest, Error, Lock, Result, Shard, TargetRecord, Tracking};
 
-/// Each field is also one of `run.json`, which is read as a plan when a finished run is resumed.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub(crate) struct Plan {
-    pub(super) format: u32,
-    pub(super) suite: String,
-    pub(super) revision: Digest,
-    pub(crate) draft: bool,
-    #[serde(default)]
-    pub(crate) shard: Option<Shard>,
+/// What a run is of. `run.json` has each field too, and is read as one when a finished run is resumed.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    format: u32,
+    /// The suite's name.
+    pub suite: String,
+    /// The suite's revision.
+    pub revision: Digest,
+    /// Whether it was graded without regard to the suite's lock.
+    pub draft: bool,
+    /// Which part of the cases it is of, if it is not of all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// What it is a measurement of.
     #[serde(flatten)]
-    pub(crate) tracking: Tracking,
-    #[serde(default)]
-    pub(crate) hidden: BTreeSet<String>,
-    #[serde(default)]
-    pub(super) min_linking: Option<u64>,
-    pub(crate) source: Origin,
-    #[serde(default)]
-    pub(crate) target: Option<TargetRecord>,
-    #[serde(default)]
-    pub(super) gate: Option<Gate>,
-    #[serde(default)]
-    pub(super) calibrations: BTreeMap<String, f64>,
+    pub tracking: Tracking,
+    /// The splits of its cases whose results are given only as totals.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub hidden: BTreeSet<String>,
+    /// The suite's `min_linking` at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub min_linking: Option<u64>,
+    /// Where its outputs came from.
+    pub source: Origin,
+    /// What gave them, if gradebox ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<TargetRecord>,
+    /// The suite's release rules at the time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Gate>,
+    /// For each grader that had a current calibration, its agreement with the labels.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub calibrations: BTreeMap<String, f64>,
 }
 
 impl Plan {
@@ -52,18 +64,16 @@ impl Plan {
         }
     }
 
-    pub(crate) fn of_suite(suite: &Loaded, source: Origin) -> Self {
-        let (gate, calibrations) =
-            (suite.manifest.gate.clone(), agreements(&suite.folder, &suite.panel.lock));
+    pub(crate) fn of_suite(suite: &Loaded, source: Origin) -> Result<Self> {
         let upkeep = &suite.manifest.upkeep;
-        Self {
+        Ok(Self {
             draft: suite.is_draft,
-            gate,
-            calibrations,
+            gate: suite.manifest.gate.clone(),
+            calibrations: agreements(&suite.folder, &suite.panel.lock)?,
             hidden: upkeep.hidden_among(&suite.panel.cases),
             min_linking: Some(upkeep.thresholds.min_linking),
             ..Self::new(&suite.panel.lock, source)
-        }
+        })
     }
 
     pub(crate) fn read(folder: &Folder) -> Result<Self> {

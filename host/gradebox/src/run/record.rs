@@ -1,12 +1,10 @@
 //! `run.json`. These types are the stored format.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use gradebox_suite::{Folder, Gate};
+use gradebox_suite::Folder;
 use serde::{Deserialize, Serialize};
 
-use super::RECORD_FILE;
-use crate::{Digest, JudgeSpend, Result, Shard, Summary, TargetRecord, Tracking};
+use super::{Plan, RECORD_FILE};
+use crate::{Digest, JudgeSpend, Result, Summary};
 
 pub(crate) const FORMAT: u32 = 1;
 
@@ -14,46 +12,19 @@ pub(crate) const FORMAT: u32 = 1;
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[non_exhaustive]
 pub struct RunRecord {
-    pub(crate) format: u32,
+    /// What it was begun as.
+    #[serde(flatten)]
+    pub plan: Plan,
     /// When it was finished, in RFC 3339 and UTC.
     pub created: String,
     /// The version of gradebox that made it.
     pub gradebox: String,
     /// The WebAssembly engine and its full version, on which fuel counts depend.
     pub engine: String,
-    /// The suite's name.
-    pub suite: String,
-    /// The suite's revision.
-    pub revision: Digest,
     /// The result digest: of the revision, and of every output and verdict.
     pub digest: Digest,
-    /// Whether it was graded without regard to the suite's lock.
-    pub draft: bool,
     /// Whether cases that had no output were left out.
     pub partial: bool,
-    /// Which part of the cases it is of, if it is not of all.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub shard: Option<Shard>,
-    /// What it is a measurement of.
-    #[serde(flatten)]
-    pub tracking: Tracking,
-    /// The splits of its cases whose results are given only as totals.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub hidden: BTreeSet<String>,
-    /// The suite's `min_linking` at the time.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub min_linking: Option<u64>,
-    /// Where its outputs came from.
-    pub source: Origin,
-    /// What gave them, if gradebox ran it.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub target: Option<TargetRecord>,
-    /// The suite's release rules at the time.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub gate: Option<Gate>,
-    /// For each grader that had a current calibration, its agreement with the labels.
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub calibrations: BTreeMap<String, f64>,
     /// How many attempts were errors that were tried again. They are kept, and do not count.
     #[serde(default)]
     pub retried: u64,

@@ -13,13 +13,13 @@ use super::site::Site;
 use super::{
     ANSWERS_FILE, BLOBS_FOLDER, CASES_FILE, JUDGE_FILE, PLAN_FILE, RECORD_FILE, RESULTS_FILE,
 };
-use super::{FORMAT, Plan, Run, RunRecord, file_digest};
+use super::{Plan, Run, RunRecord, file_digest};
 use crate::answer::Answer;
 use crate::judge::Recorded;
 use crate::panel::Panel;
 use crate::pipeline::lock;
 use crate::tally::Totals;
-use crate::{Digest, Error, Exchange, Result};
+use crate::{Digest, Error, Exchange, Halt, Result};
 
 pub(crate) struct RunWriter {
     site: Site,
@@ -166,7 +166,7 @@ impl RunWriter {
     /// unless it holds nothing of worth.
     pub(crate) fn complete(&self, work: impl FnOnce() -> Result<Totals>) -> Result<Run> {
         work().and_then(|totals| self.finish(totals)).map_err(|error| {
-            if self.is_new && !self.site.has_paid() && !error.is_pause {
+            if self.is_new && !self.site.has_paid() && error.halt != Halt::Pause {
                 self.site.abandon();
                 return error;
             }
@@ -194,23 +194,9 @@ impl RunWriter {
             // A crash may have cut its last line short.
             Journal::open(folder, JUDGE_FILE)?;
         }
-        let Plan {
-            suite,
-            revision,
-            draft,
-            shard,
-            tracking,
-            hidden,
-            min_linking,
-            source,
-            target,
-            gate,
-            calibrations,
-            ..
-        } = self.plan.clone();
         let Totals { summary, digest, retried, .. } = totals;
         let record = RunRecord {
-            format: FORMAT,
+            plan: self.plan.clone(),
             created: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
             gradebox: env!("CARGO_PKG_VERSION").into(),
             engine: gradebox_sandbox::engine_version(),
@@ -221,24 +207,13 @@ impl RunWriter {
                 .then(|| Recorded::read(folder))
                 .transpose()?
                 .map(|recorded| recorded.spend),
-            suite,
-            revision,
             digest,
-            draft,
-            shard,
-            tracking,
-            hidden,
-            min_linking,
-            source,
-            target,
-            gate,
-            calibrations,
             retried,
             summary,
         };
         write_json(folder, RECORD_FILE, &record)?;
         [ANSWERS_FILE, PLAN_FILE].into_iter().try_for_each(|file| folder.remove(file))?;
-        Ok(Run { record, folder: Folder::open_ambient(folder.path())?, is_revealed: false })
+        Ok(Run::new(record, Folder::open_ambient(folder.path())?))
     }
 }
 

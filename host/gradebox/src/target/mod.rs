@@ -2,7 +2,7 @@
 
 mod command;
 mod model;
-mod printed;
+pub(crate) mod printed;
 mod process;
 mod record;
 

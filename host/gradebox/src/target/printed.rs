@@ -3,13 +3,21 @@
 use std::collections::BTreeMap;
 
 use gradebox_suite::Response;
+use serde::de::IgnoredAny;
 
-use crate::{Json, Spend, Tokens};
+use crate::{Json, Result, Spend, Tokens};
 
 /// An object that breaks the protocol is the target's failure, as a crash is.
-pub(super) fn read(stdout: &str, spend: &mut Spend) -> Response {
-    let object = stdout.trim_start().starts_with('{').then(|| Json::parse(stdout).ok()).flatten();
-    let mut fields = object.map(|object| object.fields()).unwrap_or_default();
+pub(crate) fn read(stdout: &str, spend: &mut Spend) -> Response {
+    let mut fields = match object(stdout).transpose() {
+        Ok(fields) => fields.unwrap_or_default(),
+        Err(error) => {
+            return Response {
+                failure: Some(format!("in what it printed, {}", error.message)),
+                ..Response::default()
+            };
+        }
+    };
     let Some(output) = fields.remove("output") else {
         let line = stdout
             .strip_suffix('\n')
@@ -32,6 +40,13 @@ pub(super) fn read(stdout: &str, spend: &mut Spend) -> Response {
         transcript: messages.unwrap_or_default(),
         workspace: None,
     }
+}
+
+/// None unless it is an object with an `output`. Taking one that cannot be read as text would have
+/// its transcript graded as the answer.
+fn object(stdout: &str) -> Option<Result<BTreeMap<String, Json>>> {
+    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(stdout).ok()?;
+    keys.contains_key("output").then(|| Json::parse(stdout).map(|object| object.fields()))
 }
 
 fn messages(transcript: &Json) -> Option<Vec<Json>> {
@@ -72,8 +87,15 @@ mod tests {
             let expected = Response { output: output.into(), ..Response::default() };
             assert_eq!(read(printed, &mut Spend::default()), expected);
         }
-        assert!(
-            read(r#"{"output": "", "transcript": [1]}"#, &mut Spend::default()).failure.is_some()
-        );
+    }
+
+    #[test]
+    fn an_object_that_cannot_be_read_is_a_failure_and_not_text() {
+        let deep = format!("{}{}", "[".repeat(500), "]".repeat(500));
+        for message in ["1", r#"{"a": 1, "a": 2}"#, &format!(r#"{{"a": {deep}}}"#)] {
+            let printed = format!(r#"{{"output": "", "transcript": [{message}]}}"#);
+            let response = read(&printed, &mut Spend::default());
+            assert!(response.failure.is_some() && response.output.is_empty(), "{response:?}");
+        }
     }
 }

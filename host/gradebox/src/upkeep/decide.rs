@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::{today, user};
 use crate::supply::Freshness;
 use crate::{
-    Action, Candidate, Decision, Error, Event, Gradebox, Json, LockOptions, LockPolicy, Locked,
-    Result,
+    Action, Candidate, Decision, Error, Event, Gradebox, Halt, Json, LockOptions, LockPolicy,
+    Locked, Result,
 };
 
 /// Who decides, and why.
@@ -152,12 +152,11 @@ impl Gradebox {
         signature: &Signature,
     ) -> Result<Locked> {
         let frozen = self.freeze(path, LockPolicy::Require, Freshness::Remembered, Moving::NOTHING);
-        let (suite, _) = frozen.map_err(|error| {
-            match error.help.as_ref().is_some_and(|help| help.contains("--draft")) {
-                true => error
-                    .help("`gradebox lock` first, so that this decision is a revision of its own"),
-                false => error,
+        let (suite, _) = frozen.map_err(|error| match error.halt {
+            Halt::Stale => {
+                error.help("`gradebox lock` first, so that this decision is a revision of its own")
             }
+            _ => error,
         })?;
         let decisions = sign(&suite, action, ids, signature)?;
         for Decision { subject: id, .. } in &decisions {

@@ -26,15 +26,17 @@ impl Run {
 
     /// The splits that it or its suite hides, unless they have been revealed.
     pub fn concealed(&self) -> BTreeSet<String> {
-        if self.is_revealed {
-            return BTreeSet::new();
-        }
-        let manifest = self.enclosing_suite().and_then(|suite| Manifest::read(&suite).ok());
-        let declared = manifest
-            .into_iter()
-            .flat_map(|manifest| manifest.upkeep.splits)
-            .filter(|(_, split)| split.hidden);
-        declared.map(|(name, _)| name).chain(self.record.hidden.clone()).collect()
+        if self.is_revealed { BTreeSet::new() } else { self.hidden().clone() }
+    }
+
+    /// The same, revealed or not.
+    pub(crate) fn hidden(&self) -> &BTreeSet<String> {
+        self.hidden.get_or_init(|| {
+            let manifest = self.enclosing_suite().and_then(|suite| Manifest::read(&suite).ok());
+            let splits = manifest.into_iter().flat_map(|manifest| manifest.upkeep.splits);
+            let declared = splits.filter(|(_, split)| split.hidden).map(|(name, _)| name);
+            declared.chain(self.record.plan.hidden.clone()).collect()
+        })
     }
 }
 

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use gradebox_suite::{CALIBRATIONS_FOLDER, Folder, LOCK_FILE, Suite};
+use gradebox_suite::{Folder, LOCK_FILE, Suite};
 use serde::Serialize;
 
-use crate::check::fingerprint;
+use crate::check::{calibrations, fingerprint};
 use crate::{Change, Decision, Digest, Error, Lock, Result, Run};
 
 /// One of a suite's.
@@ -82,7 +82,7 @@ pub fn history(path: &Path) -> Result<Vec<Revision>> {
             runs: archive
                 .runs
                 .iter()
-                .filter(|run| run.record.revision == revision)
+                .filter(|run| run.record.plan.revision == revision)
                 .map(Run::name)
                 .collect(),
         });
@@ -103,16 +103,10 @@ pub fn diff(path: &Path, from: Option<&str>, to: Option<&str>) -> Result<Diff> {
     let from = archive.find(from.unwrap_or(&(count - 1).to_string()))?;
     let to = archive.find(to.unwrap_or(&count.to_string()))?;
     let changes = from.changes(&to);
+    let stored = calibrations(&archive.folder)?;
     let is_calibrated = |name: &str| {
         to.graders[name].rules.grant.judge.is_some()
-            || archive.folder.names_in(CALIBRATIONS_FOLDER).iter().any(|file| {
-                let text = archive
-                    .folder
-                    .read_text(&format!("{CALIBRATIONS_FOLDER}/{file}"))
-                    .unwrap_or_default();
-                serde_json::from_str::<crate::Calibration>(&text)
-                    .is_ok_and(|calibration| calibration.graders.contains_key(name))
-            })
+            || stored.values().flatten().any(|stored| stored.graders.contains_key(name))
     };
     let recalibrate = to
         .graders
@@ -168,7 +162,7 @@ impl Archive {
             return Some(Ok(self.current.clone()));
         }
         let of_a_run =
-            || self.runs.iter().find(|run| run.record.revision == revision).map(Run::lock);
+            || self.runs.iter().find(|run| run.record.plan.revision == revision).map(Run::lock);
         Lock::read_earlier(&self.folder, revision).or_else(of_a_run)
     }
 

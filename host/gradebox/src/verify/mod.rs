@@ -10,13 +10,12 @@ use serde_json::Value;
 
 use crate::judge::Recorded;
 use crate::locking::describe;
-use crate::panel::outcome::SHORTAGE_HELP;
 use crate::panel::{Ingredients, Panel};
 use crate::run::{CASES_FILE, RECORD_FILE, RESULTS_FILE};
 use crate::supply::Freshness;
 use crate::tally::{Tally, Totals};
 use crate::{
-    Digest, Error, Event, Gradebox, Lock, LockPolicy, Place, Result, Run, RunRecord, pipeline,
+    Digest, Error, Event, Gradebox, Halt, Lock, LockPolicy, Place, Result, Run, RunRecord, pipeline,
 };
 
 /// Beyond this many, findings are only counted.
@@ -76,10 +75,10 @@ impl Gradebox {
         match RunRecord::read(&folder)? {
             Err(damage) => found.problem(damage),
             Ok(record) => {
-                let run = Run { record, folder, is_revealed: false };
+                let run = Run::new(record, folder);
                 match self.audit(&run, trusted.as_ref(), anchors.digest, &mut found) {
-                    Err(shortage) if shortage.help.as_deref() == Some(SHORTAGE_HELP) => {
-                        return Err(shortage);
+                    Err(error) if matches!(error.halt, Halt::Shortage | Halt::Newer) => {
+                        return Err(error);
                     }
                     audited => audited.unwrap_or_else(|problem| found.problem(problem)),
                 }
@@ -138,18 +137,10 @@ impl Gradebox {
 
         let Totals { summary, digest, retried, .. } = tally.finish(ledger.retried());
         let judge = run.record.judge_file.map(|_| recorded.spend);
-        let (suite, revision, partial) =
-            (panel.lock.suite.clone(), panel.lock.revision, summary.ungraded_cases > 0);
-        let due = RunRecord {
-            suite,
-            revision,
-            digest,
-            partial,
-            summary,
-            retried,
-            judge,
-            ..run.record.clone()
-        };
+        let (partial, mut plan) = (summary.ungraded_cases > 0, run.record.plan.clone());
+        (plan.suite, plan.revision) = (panel.lock.suite.clone(), panel.lock.revision);
+        let due =
+            RunRecord { plan, digest, partial, summary, retried, judge, ..run.record.clone() };
         let json = |record| serde_json::to_value(record).unwrap_or_default();
         let mut notes = Vec::new();
         differences("", &json(&run.record), &json(&due), &mut notes);

@@ -4,6 +4,8 @@ mod anthropic;
 mod body;
 mod client;
 mod dialect;
+#[doc(hidden)]
+pub mod fuzzing;
 mod gate;
 mod openai;
 mod reply;

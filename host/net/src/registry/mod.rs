@@ -152,7 +152,8 @@ impl Repository {
 }
 
 /// From a header such as `</v2/x/tags/list?last=b>; rel="next"`.
-fn next_page(links: &str, current: &Url) -> Option<Url> {
+#[doc(hidden)]
+pub fn next_page(links: &str, current: &Url) -> Option<Url> {
     let mut links = links.split('<').filter_map(|link| link.split_once('>'));
     let (target, _) =
         links.find(|(_, parameters)| parameters.replace(['"', ' '], "").contains("rel=next"))?;

@@ -1,7 +1,7 @@
 //! A plain WASI program as a plugin: JSON on standard input, and JSON on standard output.
 
 mod preview1;
-mod reply;
+pub(crate) mod reply;
 
 use wasmtime::component::{self, Component, ComponentExportIndex};
 use wasmtime::{Module, Result};

@@ -27,7 +27,7 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     T::deserialize(deserializer).map(Some)
 }
 
-pub(super) fn verdict(printed: &str, config: &str) -> Result<Verdict, Failure> {
+pub(crate) fn verdict(printed: &str, config: &str) -> Result<Verdict, Failure> {
     let fields = fields(printed).map_err(|why| {
         let message =
             format!("the program printed `{:.200}`, which is no verdict: {why}", printed.trim());

@@ -35,6 +35,11 @@ impl Json {
         Self(serde_json::value::to_raw_value(fields).expect("keys are text"))
     }
 
+    /// An object that is to be stored, and so must not be too deep to be read again.
+    pub(crate) fn gathered<K: Serialize + Ord>(fields: &BTreeMap<K, Self>) -> Result<Self> {
+        Self::from_raw(&Self::object(fields).0)
+    }
+
     /// `{}`.
     pub fn empty_object() -> Self {
         Self::object::<&str>(&BTreeMap::new())

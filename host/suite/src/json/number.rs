@@ -12,8 +12,8 @@ pub(super) fn canonical(text: &str) -> Result<Cow<'_, str>> {
     let (sign, magnitude) = text.strip_prefix('-').map_or(("", text), |rest| ("-", rest));
     let (mantissa, exponent) = magnitude.split_once(['e', 'E']).unwrap_or((magnitude, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let out_of_range = |_| Error::new(format!("the exponent of {} is too large", shorten(text)));
-    let exponent: i32 = exponent.parse().map_err(out_of_range)?;
+    let out_of_range = || Error::new(format!("the exponent of {} is too large", shorten(text)));
+    let exponent: i32 = exponent.parse().map_err(|_| out_of_range())?;
 
     let padded = format!("{whole}{fraction}");
     let significant = padded.trim_start_matches('0');
@@ -28,7 +28,8 @@ pub(super) fn canonical(text: &str) -> Result<Cow<'_, str>> {
         1..=21 => format!("{sign}{}.{}", &digits[..width], &digits[width..]),
         _ => {
             let (first, rest) = digits.split_at(1);
-            format!("{sign}{first}.{rest:0<1}e{}", point - 1)
+            let exponent = i32::try_from(point - 1).map_err(|_| out_of_range())?;
+            format!("{sign}{first}.{rest:0<1}e{exponent}")
         }
     }))
 }

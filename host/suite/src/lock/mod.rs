@@ -9,6 +9,7 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 pub use self::changes::Change;
+use crate::folder::newer_format;
 use crate::manifest::TomlText;
 use crate::{
     Case, Code, Digest, Error, Folder, Hasher, Json, Judge, Patterns, Pins, Place, Recipe, Result,
@@ -194,13 +195,7 @@ impl Lock {
             format: u32,
         }
         let text = TomlText::new(folder.join(path), &folder.read_text(path)?);
-        let newer = |format| {
-            Error::new(format!(
-                "this lock has format {format}, and this gradebox reads format {FORMAT}"
-            ))
-            .at(Place::file(&text.file))
-            .help("upgrade gradebox")
-        };
+        let newer = |format| newer_format(format, FORMAT).at(Place::file(&text.file));
         match text.parse::<Self>() {
             Ok(lock) if lock.format == FORMAT => Ok(lock),
             Ok(lock) => Err(newer(lock.format)),

@@ -139,9 +139,14 @@ impl Field<'_> {
         }
     }
 
-    pub(crate) fn objects(&self) -> Result<Vec<Json>> {
+    /// The outer error is of its shape, and the inner of what is in its objects.
+    pub(crate) fn objects(&self) -> Result<Result<Vec<Json>>> {
         self.nested('[', "a list", |json| {
-            raw::items(json)?.into_iter().map(|value| self.part(value).object()).collect()
+            let items = raw::items(json)?;
+            match items.iter().map(|value| self.part(value)).find(|item| !item.is_object()) {
+                Some(other) => Err(other.must_be("an object")),
+                None => Ok(items.into_iter().map(Json::from_raw).collect()),
+            }
         })
     }
 

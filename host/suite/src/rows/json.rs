@@ -3,6 +3,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use bytesize::ByteSize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::Row;
@@ -10,25 +11,46 @@ use crate::folder::not_utf8;
 use crate::json::raw;
 use crate::{Error, Place, Result};
 
-pub(super) const MAX_LINE: u64 = 512 << 20;
+/// Of a line or a row that a user gives.
+pub(super) const MAX_LINE: u64 = 128 << 20;
 
-/// JSON Lines. Blank lines are passed over.
+/// Of one that gradebox wrote. Escapes can make a text six times as long, and grades come on top.
+pub(super) const MAX_STORED_LINE: u64 = 8 * MAX_LINE;
+
+/// All that is kept of a line that is too long.
+#[derive(Deserialize, Serialize)]
+struct Remains {
+    case: Box<RawValue>,
+    trial: Option<Box<RawValue>>,
+    #[serde(skip_deserializing)]
+    failure: String,
+}
+
+/// JSON Lines of up to `most` bytes each. Blank lines are passed over.
 pub(super) fn lines(
     mut content: impl BufRead,
     file: Arc<Path>,
+    most: u64,
 ) -> impl Iterator<Item = Result<Row>> {
     let mut line = 0;
     let mut next = move || loop {
         line += 1;
-        let here = || Place::line(&*file, line);
+        let (here, failed) =
+            (|| Place::line(&*file, line), |cause| Error::io("read", &file, &cause));
         let mut bytes = Vec::new();
-        let read = content.by_ref().take(MAX_LINE).read_until(b'\n', &mut bytes);
-        match read.map_err(|cause| Error::io("read", &file, &cause))? as u64 {
+        match content.by_ref().take(most + 1).read_until(b'\n', &mut bytes).map_err(failed)? as u64
+        {
             0 => return Ok(None),
-            MAX_LINE => {
-                let message =
-                    format!("this line is longer than the limit of {}", ByteSize(MAX_LINE));
-                return Err(Error::new(message).at(here()));
+            length if length > most && !bytes.ends_with(b"\n") => {
+                let failure = format!("the line is longer than the limit of {}", ByteSize(most));
+                let excess = Error::new(&failure).at(here());
+                let json =
+                    remains(bytes.chain(&mut content), failure).ok_or_else(|| excess.clone())?;
+                content.skip_until(b'\n').map_err(failed)?;
+                return Ok(Some(Row {
+                    excess: Some(excess.into()),
+                    ..Row::new(&file, line, json)
+                }));
             }
             _ if bytes.trim_ascii_start().is_empty() => {}
             _ => {
@@ -38,6 +60,12 @@ pub(super) fn lines(
         }
     };
     std::iter::from_fn(move || next().transpose())
+}
+
+/// Reads one object without holding it, and gives it as an output that failed, if it names a case.
+fn remains(line: impl Read, failure: String) -> Option<String> {
+    let remains = Remains::deserialize(&mut serde_json::Deserializer::from_reader(line)).ok()?;
+    serde_json::to_string(&Remains { failure, ..remains }).ok()
 }
 
 /// A list of objects, or objects one after another.

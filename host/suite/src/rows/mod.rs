@@ -7,12 +7,13 @@ mod table;
 mod yaml;
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use self::fields::{Field, Fields};
+use self::json::{MAX_LINE, MAX_STORED_LINE};
 use crate::folder::{decoded, read_text};
 use crate::json::raw;
 use crate::{Error, Folder, Place, Result};
@@ -25,6 +26,8 @@ pub struct Row {
     json: String,
     /// Whether it is from a table, where every value is text.
     cells: bool,
+    /// Why `json` is only what remains of it.
+    excess: Option<Box<Error>>,
 }
 
 /// The records of a file, in order. JSON Lines and tables are streamed.
@@ -32,14 +35,13 @@ pub struct Rows(Box<dyn Iterator<Item = Result<Row>> + Send>);
 
 impl Rows {
     /// Reads the format that `file`'s extension names, or else JSON Lines.
-    pub fn new(content: impl Read + Send + 'static, file: &Path) -> Result<Self> {
-        let content = BufReader::with_capacity(64 << 10, decoded(content));
+    pub fn new(content: File, file: &Path) -> Result<Self> {
         let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
         let listed = |rows: Vec<Row>| Box::new(rows.into_iter().map(Ok));
         let file: Arc<Path> = file.into();
         Ok(Self(match extension.to_str() {
-            Some("csv") => Box::new(table::rows(content, b',', file)?),
-            Some("tsv") => Box::new(table::rows(content, b'\t', file)?),
+            Some("csv") => Box::new(table::rows(buffered(content), b',', file)?),
+            Some("tsv") => Box::new(table::rows(buffered(content), b'\t', file)?),
             Some(binary @ ("parquet" | "xlsx" | "arrow" | "gz" | "zip")) => {
                 return Err(Error::new(format!("gradebox does not read `.{binary}` files"))
                     .at(Place::file(&*file))
@@ -47,22 +49,36 @@ impl Rows {
             }
             Some("json") => listed(json::document(&read_text(content, &file)?, &file)?),
             Some("yaml" | "yml") => listed(yaml::rows(&read_text(content, &file)?, &file)?),
-            _ => Box::new(json::lines(content, file)),
+            _ => Box::new(json::lines(buffered(content), file, MAX_LINE)),
         }))
     }
 
-    /// Reads JSON Lines that were made from `file`.
-    pub fn of_lines(lines: String, file: &Path) -> Self {
-        Self(Box::new(json::lines(io::Cursor::new(lines), file.into())))
+    /// Opens a file that the user named.
+    pub fn open_ambient(path: &Path) -> Result<Self> {
+        Self::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?, path)
     }
 
-    /// Reads JSON Lines that gradebox was writing, less a last line that a crash cut short.
+    /// Reads JSON Lines that are piped in, or were made from `file`.
+    pub fn of_lines(lines: impl Read + Send + 'static, file: &Path) -> Self {
+        Self(Box::new(json::lines(buffered(lines), file.into(), MAX_LINE)))
+    }
+
+    /// Reads JSON Lines that gradebox wrote.
+    pub fn stored(content: impl Read + Send + 'static, file: &Path) -> Self {
+        Self(Box::new(json::lines(buffered(content), file.into(), MAX_STORED_LINE)))
+    }
+
+    /// The same for those that it was writing, less a last line that a crash cut short.
     pub fn whole_lines(folder: &Folder, path: &str) -> Result<Self> {
         let (file, name) = (folder.open(path)?, folder.join(path));
         let length =
             length_of_whole_lines(&file).map_err(|cause| Error::io("read", &name, &cause))?;
-        Self::new(file.take(length), &name)
+        Ok(Self::stored(file.take(length), &name))
     }
+}
+
+fn buffered(content: impl Read) -> impl BufRead {
+    BufReader::with_capacity(64 << 10, decoded(content))
 }
 
 /// How much of a file there is up to and including its last line end.
@@ -90,7 +106,7 @@ impl Iterator for Rows {
 
 impl Row {
     fn new(file: &Arc<Path>, line: usize, json: String) -> Self {
-        Self { file: Arc::clone(file), line, json, cells: false }
+        Self { file: Arc::clone(file), line, json, cells: false, excess: None }
     }
 
     /// The record as JSON. From JSON Lines it is the line itself, with its line end.
@@ -110,11 +126,22 @@ impl Row {
 
     /// Reads a record that gradebox wrote.
     pub fn parse<T: serde::de::DeserializeOwned>(&self) -> Result<T> {
+        self.refuse_excess()?;
         serde_json::from_str(self.json.trim_end())
             .map_err(|error| raw::malformed(error).at(self.place()))
     }
 
+    fn refuse_excess(&self) -> Result<()> {
+        self.excess.as_deref().cloned().map_or(Ok(()), Err)
+    }
+
     pub(crate) fn fields(&self) -> Result<Fields<'_>> {
+        self.refuse_excess()?;
+        self.fields_or_failure()
+    }
+
+    /// For an output. Of one that is too long these are its case, its trial and a `failure`.
+    pub(crate) fn fields_or_failure(&self) -> Result<Fields<'_>> {
         let json = self.json.trim_end();
         Fields::new(json, self.cells).map_err(|error| {
             let error = error.at(self.place().quoting(json));

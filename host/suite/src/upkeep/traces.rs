@@ -1,6 +1,5 @@
 //! Files that tell of the world outside a suite. They may be in any of the formats of cases.
 
-use std::fs::File;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -72,13 +71,13 @@ fn read_ambient<T>(
     path: &Path,
     read: impl Fn(&mut Fields<'_>, Place) -> Result<T>,
 ) -> Result<Vec<T>> {
-    let rows = Rows::new(File::open(path).map_err(|cause| Error::io("read", path, &cause))?, path)?;
-    rows.map(|row| {
-        row.and_then(|row| {
-            read(&mut row.fields()?, row.place()).map_err(|error| error.at(row.place()))
+    Rows::open_ambient(path)?
+        .map(|row| {
+            row.and_then(|row| {
+                read(&mut row.fields()?, row.place()).map_err(|error| error.at(row.place()))
+            })
         })
-    })
-    .collect()
+        .collect()
 }
 
 fn text(fields: &mut Fields<'_>, key: &str) -> Result<Option<String>> {
@@ -106,7 +105,7 @@ impl Trace {
                     .help("rename `passed` to `pass`"));
             }
             let transcript =
-                fields.optional("transcript").map_or(Ok(Vec::new()), |all| all.objects())?;
+                fields.optional("transcript").map_or(Ok(Vec::new()), |all| all.objects()?)?;
             let mut said = transcript
                 .iter()
                 .map(Json::fields)

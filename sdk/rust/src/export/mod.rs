@@ -19,18 +19,22 @@ use crate::Result;
 ///   Check the config and do costly work there: a failure is reported when the suite is locked.
 /// - `needs = [Files, Judge]` lists what a suite must grant, out of `Transcript`, `Files`,
 ///   `Workspace`, `Judge` and `Exec`.
+///
+/// Outside WebAssembly it also defines `native_grader(config)`, which reads the JSON of a config and
+/// sets the grader up as gradebox would. That is for tests, benchmarks and fuzzers.
 #[macro_export]
 macro_rules! grader {
     ($($arguments:tt)*) => {
-        $crate::export_plugin!(grader, Sample -> Verdict, $($arguments)*);
+        $crate::export_plugin!(grader, native_grader, Sample -> Verdict, $($arguments)*);
     };
 }
 
-/// Exports `fn(&Config, &Draw) -> Result<Case>` as a generator. It takes what [`grader!`] does.
+/// Exports `fn(&Config, &Draw) -> Result<Case>` as a generator. It takes what [`grader!`] does,
+/// and defines `native_generator`.
 #[macro_export]
 macro_rules! generator {
     ($($arguments:tt)*) => {
-        $crate::export_plugin!(generator, Draw -> Case, $($arguments)*);
+        $crate::export_plugin!(generator, native_generator, Draw -> Case, $($arguments)*);
     };
 }
 
@@ -38,37 +42,47 @@ macro_rules! generator {
 #[macro_export]
 macro_rules! export_plugin {
     (
-        $world:ident, $input:ident -> $output:ident, $function:expr
+        $world:ident, $native:ident, $input:ident -> $output:ident, $function:expr
         $(, name = $name:expr)? $(, setup = $setup:expr)? $(, needs = [$($need:ident),* $(,)?])? $(,)?
     ) => {
+        /// The plugin as a plain function, with the config that this JSON gives.
+        #[cfg(not(target_arch = "wasm32"))]
+        #[allow(dead_code, unreachable_pub, reason = "only tests may call it")]
+        pub fn $native(
+            config: &str,
+        ) -> $crate::Result<$crate::export::Configured<$crate::$input, $crate::$output>> {
+            ($crate::definition!($function, [$($name)?], [$($setup)?], [$($($need)*)?]).configure)(config)
+        }
+
+        #[cfg(target_arch = "wasm32")]
         const _: () = {
-            #[cfg_attr(not(target_arch = "wasm32"), allow(dead_code, reason = "only type-checked"))]
-            fn __definition() -> $crate::export::Definition<$crate::$input, $crate::$output> {
-                $crate::export::Definition::new(
-                    $crate::export::About {
-                        name: $crate::first_of!($($name,)? env!("CARGO_PKG_NAME")),
-                        version: env!("CARGO_PKG_VERSION"),
-                        summary: env!("CARGO_PKG_DESCRIPTION"),
-                        needs: &[$($($crate::export::Need::$need),*)?],
-                    },
-                    $crate::first_of!($($setup,)? ::std::result::Result::Ok),
-                    $function,
-                )
+            struct __Plugin;
+
+            impl $crate::export::glue::Defined<$crate::$input, $crate::$output> for __Plugin {
+                fn definition() -> $crate::export::Definition<$crate::$input, $crate::$output> {
+                    $crate::definition!($function, [$($name)?], [$($setup)?], [$($($need)*)?])
+                }
             }
 
-            #[cfg(target_arch = "wasm32")]
-            const _: () = {
-                struct __Plugin;
-
-                impl $crate::export::glue::Defined<$crate::$input, $crate::$output> for __Plugin {
-                    fn definition() -> $crate::export::Definition<$crate::$input, $crate::$output> {
-                        __definition()
-                    }
-                }
-
-                $crate::export::bindings::$world::export!(__Plugin with_types_in $crate::export::bindings::$world);
-            };
+            $crate::export::bindings::$world::export!(__Plugin with_types_in $crate::export::bindings::$world);
         };
+    };
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! definition {
+    ($function:expr, [$($name:expr)?], [$($setup:expr)?], [$($need:ident)*]) => {
+        $crate::export::Definition::new(
+            $crate::export::About {
+                name: $crate::first_of!($($name,)? env!("CARGO_PKG_NAME")),
+                version: env!("CARGO_PKG_VERSION"),
+                summary: env!("CARGO_PKG_DESCRIPTION"),
+                needs: &[$($crate::export::Need::$need),*],
+            },
+            $crate::first_of!($($setup,)? ::std::result::Result::Ok),
+            $function,
+        )
     };
 }
 

@@ -1,10 +1,36 @@
 //! What a newcomer is told to run works.
 
+mod commands;
+mod links;
+mod records;
+mod settings;
+
 use std::fs;
 
 use xtask::project::root;
 
 use crate::harness::Project;
+
+/// The README and each page of `docs/`, as paths from the checkout.
+fn pages() -> Vec<String> {
+    let files = fs::read_dir(root().join("docs")).expect("it is there").flatten();
+    let paths = files.map(|file| format!("docs/{}", file.file_name().display()));
+    paths.filter(|path| path.ends_with(".md")).chain(["README.md".into()]).collect()
+}
+
+/// The code that a page shows in `language`.
+pub(crate) fn blocks(page: &str, language: &str) -> Vec<String> {
+    let text = fs::read_to_string(root().join(page)).expect("the page is there");
+    let fenced = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    fenced.filter(|(marked, _)| *marked == language).map(|(_, code)| code.into()).collect()
+}
+
+#[test]
+fn the_rust_example_is_the_one_that_the_sdk_tests() {
+    let tested = fs::read_to_string(root().join("sdk/rust/src/lib.rs")).unwrap();
+    let tested = tested.replace("//! ", "").replace("//!", "");
+    assert!(tested.contains(&blocks("docs/languages.md", "rust")[0]));
+}
 
 #[test]
 fn the_readmes_first_command_prints_what_the_readme_shows() {
@@ -16,8 +42,7 @@ fn the_readmes_first_command_prints_what_the_readme_shows() {
     let finished = crate::harness::finish(
         command.current_dir(root()).arg("--locked").arg("--out").arg(scratch.path("run")),
     );
-    let shown = readme.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
-    finished.assert(0, &[shown]);
+    finished.assert(0, &[&blocks("README.md", "text")[0]]);
 }
 
 #[test]

@@ -1,0 +1,21 @@
+//! Outputs, labels, traces, signals and outcomes, in JSON Lines and in a table.
+#![no_main]
+
+use gradebox_fuzz::suite::check_outputs;
+use gradebox_fuzz::{assert_is_stored_whole, scratch};
+use gradebox_suite::{Case, Cases, Json, Labels, Outcome, Place, Signal, Trace};
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    let name = if bytes.starts_with(b"{") { "rows.jsonl" } else { "rows.csv" };
+    let path = scratch(&[(name, bytes)]).join(name);
+    check_outputs(&path).iter().flatten().for_each(assert_is_stored_whole);
+
+    let mut cases = Cases::default();
+    cases
+        .push(Case::new("a", Json::empty_object()), Place::file("cases"))
+        .expect("it is the first");
+    Labels::read_ambient(&path, "pass", &cases, &Default::default()).ok();
+    Trace::read_ambient(&path).ok();
+    Signal::read_ambient(&path).ok();
+    Outcome::read_ambient(&path).ok();
+});

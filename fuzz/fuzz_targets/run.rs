@@ -1,0 +1,23 @@
+//! A stranger's run folder, as every command that does not grade reads it.
+#![no_main]
+
+use gradebox::{Digest, Report, Run};
+use gradebox_fuzz::scratch;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let [record, results, cases] = gradebox_fuzz::sections(text);
+    let record = record.replace("RESULTS", &Digest::of(results).to_string());
+    let lock = include_bytes!("../../tests/fixtures/format-1/run/suite.lock");
+    let folder = scratch(&[
+        ("run.json", record.as_bytes()),
+        ("results.jsonl", results.as_bytes()),
+        ("cases.jsonl", cases.as_bytes()),
+        ("suite.lock", lock),
+    ]);
+    let (Ok(a), Ok(b)) = (Run::open(folder.path()), Run::open(folder.path())) else { return };
+    a.flat().and_then(|flat| Ok(flat.rows()?.count())).ok();
+    a.flips_since(&b).ok();
+    a.commonest_trouble().ok();
+    Report::of(&[a, b]).ok();
+    gradebox::gate(folder.path(), &Default::default()).ok();
+});

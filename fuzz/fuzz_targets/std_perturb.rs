@@ -1,0 +1,6 @@
+//! `std/perturb`.
+#![no_main]
+
+use gradebox_fuzz::plugin::check_generator;
+
+libfuzzer_sys::fuzz_target!(|text: &str| check_generator(std_perturb::native_generator, text));

@@ -1,0 +1,6 @@
+//! `std/python-tests`.
+#![no_main]
+
+use gradebox_fuzz::plugin::check_grader;
+
+libfuzzer_sys::fuzz_target!(|text: &str| check_grader(std_python_tests::native_grader, text));

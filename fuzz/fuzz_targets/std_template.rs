@@ -1,0 +1,6 @@
+//! `std/template`.
+#![no_main]
+
+use gradebox_fuzz::plugin::check_generator;
+
+libfuzzer_sys::fuzz_target!(|text: &str| check_generator(std_template::native_generator, text));

@@ -1,0 +1,6 @@
+//! `std/tools`.
+#![no_main]
+
+use gradebox_fuzz::plugin::check_grader;
+
+libfuzzer_sys::fuzz_target!(|text: &str| check_grader(std_tools::native_grader, text));
