@@ -8,7 +8,7 @@ use crate::harness::Project;
 
 #[test]
 fn a_suite_and_a_run_of_format_1_give_the_digest_that_they_did() {
-    const DIGEST: &str = "sha256:2d469d73a643c3b1ad7a39cffac94fc35b5443c291bccfa438345a6a0c4383ed";
+    const DIGEST: &str = "sha256:14cd084f3a201017f361104aa20f70dc39f32e6c235768fb34ec6c566901fc61";
     let project = Project::copy("tests/fixtures/format-1");
     project.run(&format!("verify run --suite suite --digest {DIGEST}")).assert(0, &[]);
     project.run("lock suite").assert(0, &["unchanged"]);
@@ -20,13 +20,24 @@ fn a_suite_and_a_run_of_format_1_give_the_digest_that_they_did() {
     project.run("gate run").assert(0, &[]);
 }
 
+/// Nothing is approved, so the judge's recorded replies and the calibration must still be found.
+#[test]
+fn so_does_a_run_of_an_agent_with_a_workspace_and_a_judge() {
+    const DIGEST: &str = "sha256:85819b0085eec5426f62852f58bd02a9cb702ae3698398b670c5399a4016093d";
+    let project = Project::copy("tests/fixtures/format-1");
+    project.run(&format!("verify judged-run --suite judged --digest {DIGEST}")).assert(0, &[]);
+    project.run("grade judged judged-run --locked").assert(0, &[DIGEST, "0 questions asked"]);
+    project.run("gate judged-run --suite judged").assert(0, &["agrees with 100.0%"]);
+    project.run("show judged-run --case greet").assert(0, &["It greets.", "6 in, 4 out"]);
+}
+
 #[test]
 fn a_newer_format_of_any_file_asks_for_an_upgrade() {
     for (file, key, command) in [
         ("run/run.json", "\"format\":", "show run"),
         ("suite/suite.lock", "format =", "lock suite"),
         ("suite/upkeep/candidates/c-b5f6eb.json", "\"format\":", "lock suite"),
-        ("suite/upkeep/revisions/11ff90bc35a8c846.lock", "format =", "history suite"),
+        ("suite/upkeep/revisions/50e9c92e4307380d.lock", "format =", "history suite"),
     ] {
         let project = Project::copy("tests/fixtures/format-1");
         project.edit(file, &format!("{key} 1"), &format!("{key} 2"));
@@ -35,7 +46,7 @@ fn a_newer_format_of_any_file_asks_for_an_upgrade() {
 }
 
 #[test]
-fn so_does_a_newer_calibration_or_standard_plugin() {
+fn a_newer_calibration_or_standard_plugin_asks_for_one_too() {
     let project = Project::copy("tests/fixtures/format-1");
     project.write("suite/calibrations/number.json", r#"{"format": 2}"#);
     project.run("check suite").assert(2, &["upgrade gradebox"]);
