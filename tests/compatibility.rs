@@ -28,7 +28,7 @@ fn so_does_a_run_of_an_agent_with_a_workspace_and_a_judge() {
     project.run(&format!("verify judged-run --suite judged --digest {DIGEST}")).assert(0, &[]);
     project.run("grade judged judged-run --locked").assert(0, &[DIGEST, "0 questions asked"]);
     project.run("gate judged-run --suite judged").assert(0, &["agrees with 100.0%"]);
-    project.run("show judged-run --case greet").assert(0, &["It greets.", "6 in, 4 out"]);
+    project.run("show judged-run --full").assert(0, &["It greets.", "6 in, 4 out"]);
 }
 
 #[test]
@@ -46,7 +46,15 @@ fn a_newer_format_of_any_file_asks_for_an_upgrade() {
 }
 
 #[test]
-fn a_newer_calibration_or_standard_plugin_asks_for_one_too() {
+fn a_newer_manifest_decision_calibration_or_standard_plugin_asks_for_one_too() {
+    for (file, old, new) in [
+        ("suite/suite.toml", "[suite]", "format = 2\nnew = 1\n[suite]"),
+        ("suite/upkeep/decisions.jsonl", "{", "{\"format\": 2, "),
+    ] {
+        let project = Project::copy("tests/fixtures/format-1");
+        project.edit(file, old, new);
+        project.run("lock suite").assert(2, &["upgrade gradebox"]);
+    }
     let project = Project::copy("tests/fixtures/format-1");
     project.write("suite/calibrations/number.json", r#"{"format": 2}"#);
     project.run("check suite").assert(2, &["upgrade gradebox"]);

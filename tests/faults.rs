@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::harness::{BINARY, Project, finish};
 
@@ -132,6 +132,19 @@ fn a_full_disk_leaves_the_lock_and_no_run() {
     project.edit("cases.jsonl", "c0", "renamed");
     cramped("lock");
     assert_eq!(project.read("suite.lock"), lock);
+}
+
+#[test]
+fn a_full_disk_leaves_no_half_of_an_import() {
+    let project = Project::empty();
+    let body = json!({"choices": [{"message": {"content": "word ".repeat(10_000)}}]});
+    project.write_rows(
+        "log",
+        &[json!({"custom_id": "a", "response": {"status_code": 200, "body": body}})],
+    );
+    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" import log --into s";
+    finish(project.command("/bin/sh").args(["-c", script, BINARY])).assert(2, &["cannot write"]);
+    project.run("import log --into s").assert(0, &[]);
 }
 
 #[test]

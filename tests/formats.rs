@@ -129,3 +129,39 @@ fn an_id_that_was_read_as_a_number_is_named() {
     );
     project.run("grade . outputs.jsonl").assert(2, &["the suite has `007`"]);
 }
+
+#[test]
+fn a_table_that_could_be_misread_is_refused_at_its_line() {
+    for (file, content, words) in [
+        ("c.csv", "id,input\na,A\nb,\"B\nc,C\n", ["starts with a quote", "c.csv:3"]),
+        (
+            "c.tsv",
+            "id\tinput\na\t\"A\nA\"\nb\t\"To be\" is by?\n",
+            ["starts with a quote", "c.tsv:4"],
+        ),
+        ("c.csv", "id,input\na,A\n\u{feff}id,input\nb,B\n", ["repeats the header", "c.csv:3"]),
+        ("c.csv", "input\nIs it 1, or 2?\n", ["has 2 cells", "c.csv:2"]),
+    ] {
+        let project = Project::with_outputs("use = \"std/match@1\"", &[]);
+        project.edit("suite.toml", "cases.jsonl", file);
+        project.write(file, content);
+        project.run("lock").assert(2, &words);
+    }
+    assert_eq!(
+        revision("a.csv", "input,expected\r\n6\",\"\"\"a\"\"\"\r\n", ""),
+        revision("a.jsonl", r#"{"input": "6\"", "expected": "\"a\""}"#, "")
+    );
+}
+
+#[test]
+fn outputs_as_pandas_and_python_write_them_are_graded() {
+    let project = Project::with_outputs("use = \"std/number@1\"", &["7", "7"]);
+    project.write("o.csv", "case,output,failure,outage\nc0,7,False,0\nc1,7,True,\n");
+    project.run("grade . o.csv").assert(0, &["1 pass, 1 fail"]);
+    project.edit(
+        "outputs.jsonl",
+        "{",
+        r#"{"failure": NaN, "transcript": [{"logprob": -Infinity}], "#,
+    );
+    assert_eq!(project.grade("").outcomes(), ["pass", "pass"]);
+}

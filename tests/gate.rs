@@ -134,3 +134,18 @@ fn junit_and_markdown_keep_text_as_text() {
     );
     assert!(project.read("ci/gate.md").contains(r"| must_pass.&lt;b&gt;&amp;&quot;\|\!\[x\](y)"));
 }
+
+#[test]
+fn an_older_run_does_not_stand_in_for_one_that_cannot_be_read() {
+    let project =
+        Project::with_outputs("use = \"std/number@1\"\n[gate]\nmin_pass_rate = 1", &["7"]);
+    project.grade("--out runs/old");
+    project.grade("--out runs/new");
+    project.run("gate .").assert(0, &["runs/new"]);
+    project.edit("runs/new/run.json", "\"format\": 1", "\"format\": 2");
+    for command in ["gate .", "health", "history"] {
+        project.run(command).assert(2, &["runs/new", "upgrade gradebox"]);
+    }
+    project.write("runs/new/run.json", "{");
+    project.run("gate .").assert(2, &["runs/new", "damaged"]);
+}

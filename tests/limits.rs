@@ -135,3 +135,13 @@ fn a_plugin_that_is_slow_to_compile_is_refused() {
     project.write("slow.wasm", wat::parse_str(module).unwrap());
     capped(&project, 3, "plugin inspect slow.wasm").assert(2, &["the compiler was stopped"]);
 }
+
+#[test]
+fn too_little_memory_is_an_error_and_no_crash() {
+    let project = project();
+    project.run("lock").assert(0, &[]);
+    project.edit("outputs.jsonl", "\"7\"", &format!("\"{}\"", "7".repeat(100 * MIB)));
+    let script = "ulimit -d 250000 && exec \"$0\" grade . outputs.jsonl --out run";
+    finish(project.command("/bin/sh").args(["-c", script, BINARY])).assert(2, &["memory"]);
+    project.run("grade . outputs.jsonl --out run").assert(0, &["1 pass, 1 fail"]);
+}

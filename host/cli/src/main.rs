@@ -1,10 +1,11 @@
 //! The `gradebox` command.
 
+mod allocator;
+
 use std::process::ExitCode;
 
-// Workers make what the writer frees, which the system's allocator is slow at.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> ExitCode {
     gradebox_cli::main(std::env::args_os(), gradebox_cli::own_compiler()).into()

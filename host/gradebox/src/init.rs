@@ -49,12 +49,17 @@ pub(crate) fn write_new(folder: &Path, files: &Files) -> Result<Vec<PathBuf>> {
             Error::new(format!("`{}` already exists", taken.display())).help("give a new folder")
         );
     }
+    let mut made = Vec::new();
     for (path, (_, content)) in paths.iter().zip(files) {
-        let write = || {
+        let mut write = || {
             fs::create_dir_all(path.parent().unwrap_or(folder))?;
-            File::create_new(path)?.write_all(content)
+            File::create_new(path).inspect(|_| made.push(path))?.write_all(content)
         };
-        write().map_err(|cause| Error::io("write", path, &cause))?;
+        if let Err(cause) = write() {
+            // A file that was cut short could pass for whole.
+            made.iter().for_each(|path| drop(fs::remove_file(path)));
+            return Err(Error::io("write", path, &cause));
+        }
     }
     Ok(paths)
 }

@@ -1,11 +1,10 @@
-//! JSON as Python writes it, and as a crash leaves it.
+//! Reading JSON as far as a crash left it whole.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
-use std::ops::Range;
 use std::path::Path;
 
-use gradebox_suite::{Error, Result, decoded};
+use gradebox_suite::{Error, Result, decoded, json_tokens, strict_json};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
@@ -14,34 +13,10 @@ use crate::Log;
 /// Of one JSON document, or one line.
 pub(crate) const MAX_DOCUMENT: u64 = 1 << 30;
 
-/// The spans of each text, word, number and mark. A text that is cut short runs to the end.
-fn tokens(json: &[u8]) -> impl Iterator<Item = Range<usize>> {
-    let is_mark = |byte: &u8| b"{}[],:\"".contains(byte) || byte.is_ascii_whitespace();
-    let mut next = 0;
-    std::iter::from_fn(move || {
-        let start = next + json[next..].iter().position(|byte| !byte.is_ascii_whitespace())?;
-        let (rest, mut is_escaped) = (&json[start + 1..], false);
-        let length = match json[start] {
-            b'"' => {
-                let closes = |byte: &u8| {
-                    let closes = *byte == b'"' && !is_escaped;
-                    is_escaped = *byte == b'\\' && !is_escaped;
-                    closes
-                };
-                rest.iter().position(closes).map(|end| end + 1)
-            }
-            byte if is_mark(&byte) => Some(0),
-            _ => rest.iter().position(is_mark),
-        };
-        next = start + 1 + length.unwrap_or(rest.len());
-        Some(start..next)
-    })
-}
-
 /// The keys of the object that `json` starts with, each with the first byte of its value.
 pub(crate) fn first_keys(json: &[u8]) -> Vec<(&[u8], u8)> {
     let (mut keys, mut depth, mut before) = (Vec::new(), 0_usize, [&[][..]; 2]);
-    for token in tokens(json).map(|span| &json[span]) {
+    for token in json_tokens(json).map(|span| &json[span]) {
         if let (1, [[b'"', key @ .., b'"'], b":"]) = (depth, before) {
             keys.push((key, token[0]));
         }
@@ -58,55 +33,11 @@ pub(crate) fn first_keys(json: &[u8]) -> Vec<(&[u8], u8)> {
     keys
 }
 
-/// With null for `NaN` and the infinities, and U+FFFD for half a surrogate pair or a bad byte.
-pub(crate) fn strict(json: &[u8]) -> String {
-    let (mut strict, mut copied) = (Vec::with_capacity(json.len()), 0);
-    let mut replace = |span: Range<usize>, with: &[u8]| {
-        strict.extend([&json[copied..span.start], with].concat());
-        copied = span.end;
-    };
-    for span in tokens(json) {
-        match &json[span.clone()] {
-            b"NaN" | b"Infinity" | b"-Infinity" => replace(span, b"null"),
-            text @ [b'"', ..] => {
-                lone_surrogates(text)
-                    .into_iter()
-                    .for_each(|at| replace(span.start + at..span.start + at + 6, br"\ufffd"));
-            }
-            _ => {}
-        }
-    }
-    strict.extend(&json[copied..]);
-    String::from_utf8(strict)
-        .unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into_owned())
-}
-
-/// Where their escapes start.
-fn lone_surrogates(text: &[u8]) -> Vec<usize> {
-    let unit = |at: usize| {
-        let digits = text.get(at..at + 6)?.strip_prefix(br"\u")?;
-        u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
-    };
-    let (mut lone, mut at) = (Vec::new(), 0);
-    while let Some(skipped) =
-        text.get(at..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\'))
-    {
-        at += skipped;
-        match unit(at) {
-            Some(0xd800..0xdc00) if matches!(unit(at + 6), Some(0xdc00..0xe000)) => at += 6,
-            Some(0xd800..0xe000) => lone.push(at),
-            _ => {}
-        }
-        at += 2;
-    }
-    lone
-}
-
 /// The start of a document, closed after the last whole item of the outermost list that was open.
 fn closed(start: &[u8]) -> Option<String> {
     // For each open list or object, its closing mark and the end of its last whole part.
     let mut open: Vec<(char, usize)> = Vec::new();
-    for span in tokens(start) {
+    for span in json_tokens(start) {
         match start[span.start] {
             b'{' => open.push(('}', span.end)),
             b'[' => open.push((']', span.end)),
@@ -141,7 +72,7 @@ pub(crate) fn document(content: impl Read, path: &Path, log: &mut Log) -> Result
     if read.map_err(|cause| Error::io("read", path, &cause))? as u64 > MAX_DOCUMENT {
         return Err(too_large());
     }
-    let json = strict(&bytes);
+    let json = strict_json(&bytes);
     let Err(damage) = serde_json::from_str::<IgnoredAny>(&json) else { return Ok(json) };
     let line_start: usize =
         json.split_inclusive('\n').take(damage.line().saturating_sub(1)).map(str::len).sum();
@@ -175,7 +106,7 @@ pub(crate) fn lines(
             _ if line.trim_ascii().is_empty() => continue,
             _ => {}
         }
-        let row = serde_json::from_str(&strict(&line)).map_err(|_| "it is damaged".to_owned());
+        let row = serde_json::from_str(&strict_json(&line)).map_err(|_| "it is damaged".to_owned());
         if let Err(why) = row.and_then(|row| take(&row, log)) {
             log.problem(format!("line {number} was left out: {why}"));
         }
@@ -186,16 +117,6 @@ pub(crate) fn lines(
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn what_python_writes_becomes_json_and_text_is_left_alone() {
-        let json = br#"{"NaN": [NaN,-Infinity], "a\"": "NaN \ud83d\ude00 \ud83d \\ud83d \udc00"}"#;
-        let value: Value = serde_json::from_str(&strict(json)).unwrap();
-        assert_eq!(
-            value,
-            serde_json::json!({"NaN": [null, null], "a\"": "NaN 😀 \u{fffd} \\ud83d \u{fffd}"})
-        );
-    }
 
     #[test]
     fn a_document_that_is_cut_anywhere_keeps_its_whole_items_and_no_part_of_another() {

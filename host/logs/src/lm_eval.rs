@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
-use gradebox_suite::{Error, Folder, Result};
+use gradebox_suite::{Error, Folder, Result, strict_json};
 use serde_json::{Value, json};
 
 use crate::chat::{items, plain};
@@ -37,7 +37,7 @@ fn results(samples: &Path, time: &str) -> Option<Value> {
         Folder::open_ambient(samples.parent()?).ok()?.open(&format!("results_{time}.json")).ok()?;
     let mut json = Vec::new();
     file.take(lenient::MAX_DOCUMENT).read_to_end(&mut json).ok()?;
-    serde_json::from_str(&lenient::strict(&json)).ok()
+    serde_json::from_str(&strict_json(&json)).ok()
 }
 
 fn add(row: &Value, config: &Value, log: &mut Log) -> Result<(), String> {

@@ -6,6 +6,7 @@ use bytesize::ByteSize;
 use cap_fs_ext::{FollowSymlinks, OpenOptionsFollowExt, OpenOptionsSyncExt};
 use cap_std::fs::{Dir, OpenOptions};
 
+use crate::format::refuse_newer_json;
 use crate::{Error, Place, Result};
 
 /// The most that is read into memory from one file.
@@ -81,19 +82,10 @@ impl Folder {
         path: &str,
         newest: u32,
     ) -> Result<Result<T>> {
-        #[derive(serde::Deserialize)]
-        struct AnyFormat {
-            format: u32,
-        }
         let (file, text) = (self.join(path), self.read_text(path)?);
-        match serde_json::from_str(&text) {
-            Ok(AnyFormat { format }) if format > newest => {
-                Err(newer_format(format, newest).at(Place::file(file)))
-            }
-            _ => Ok(serde_json::from_str(&text).map_err(|cause| {
-                Error::new(cause.to_string()).at(Place::line(file, cause.line()))
-            })),
-        }
+        refuse_newer_json(&text, newest).map_err(|error| error.at(Place::file(&file)))?;
+        Ok(serde_json::from_str(&text)
+            .map_err(|cause| Error::new(cause.to_string()).at(Place::line(file, cause.line()))))
     }
 
     /// The names in a folder inside this one, sorted. There are none if it cannot be read.
@@ -201,10 +193,6 @@ pub(crate) fn read_text(content: File, file: &Path) -> Result<String> {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         not_utf8().at(Place::line(file, valid.split(|byte| *byte == b'\n').count()))
     })
-}
-
-pub(crate) fn newer_format(format: u32, newest: u32) -> Error {
-    Error::newer(format!("this file has format {format}, and this gradebox reads format {newest}"))
 }
 
 pub(crate) fn not_utf8() -> Error {

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::rows::Fields;
 use crate::snapshot::{Refusal, Room};
-use crate::{Blobs, Error, Folder, Json, Patterns, Pins, Result, Row, Rows, nearest};
+use crate::{Blobs, Error, Folder, Json, Patterns, Pins, Result, Row, Rows, nearest, strict_json};
 
 /// Those that a slip is looked for in. `outage` is too like `usage`.
 const KEYS: [&str; 6] = ["case", "trial", "output", "transcript", "workspace", "failure"];
@@ -72,7 +72,15 @@ impl OutputReader {
 
     /// Reads one row.
     pub fn read(&self, row: &Row) -> Result<Output> {
-        self.output(row.fields_or_failure()?).map_err(|error| error.at(row.place()))
+        let mended;
+        let fields = match row.fields_or_failure() {
+            Ok(fields) => fields,
+            Err(error) => {
+                mended = strict_json(row.json().as_bytes());
+                Fields::new(&mended, false).map_err(|_| error)?
+            }
+        };
+        self.output(fields).map_err(|error| error.at(row.place()))
     }
 
     /// The keys, in the rows read so far, that mean nothing to gradebox.
@@ -117,10 +125,12 @@ impl OutputReader {
     }
 }
 
-/// The text of a key that says what went wrong. `false` and "" mean that nothing did.
+/// The text of a key that says what went wrong, unless it says, as a table might, that nothing did.
 fn why(fields: &mut Fields<'_>, key: &str) -> Result<Option<String>> {
-    let json = fields.optional(key).map(|field| field.json()).transpose()?;
-    Ok(json.filter(|json| !matches!(json.as_str(), "false" | "\"\"")).map(|json| json.text()))
+    const NOTHING: [&str; 8] = ["", "0", "0.0", "false", "nan", "no", "none", "null"];
+    let text =
+        fields.optional(key).map(|field| field.json().map(|json| json.text())).transpose()?;
+    Ok(text.filter(|text| !NOTHING.iter().any(|word| text.trim().eq_ignore_ascii_case(word))))
 }
 
 impl Response {

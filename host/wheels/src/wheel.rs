@@ -49,11 +49,15 @@ pub(crate) fn requirement(text: &str) -> Result<Requirement> {
         Error::new(format!("`{text:.200}` is not a requirement: {why}"))
             .help("write it like `sympy>=1.13`")
     };
-    // The parser recurses on brackets, can take time that doubles with each condition, and panics on such a name.
+    // The parser recurses on brackets, and can take time that doubles with each condition.
     if text.len() > MAX_REQUIREMENT || text.matches(['"', '\'']).count() > 2 * MAX_CONDITIONS {
         return Err(refuse(&format!(
             "it has over {MAX_REQUIREMENT} bytes or {MAX_CONDITIONS} conditions"
         )));
+    }
+    // It panics on these two.
+    if !text.is_ascii() {
+        return Err(refuse(&"it is not ASCII"));
     }
     let is_mark = |c: char| matches!(c, '.' | '-' | '_');
     let head = text.split(|c| ";@(<>=!~".contains(c)).next().unwrap_or_default();
@@ -106,7 +110,14 @@ mod tests {
     fn a_requirement_that_would_break_the_parser_is_refused() {
         let deep = format!("a; {}", "(".repeat(100_000));
         let pairs: Vec<_> = (0..20).map(|n| format!("extra=='a{n}' and extra=='b{n}'")).collect();
-        for text in ["a. b", "a->=1", "a[b_]", &deep, &format!("a; {}", pairs.join(" or "))] {
+        for text in [
+            "a. b",
+            "a->=1",
+            "a[b_]",
+            "a; os_name == 'b' oré",
+            &deep,
+            &format!("a; {}", pairs.join(" or ")),
+        ] {
             assert!(requirement(text).is_err(), "{text:.20}");
         }
         assert!(requirement("a.b_c[d-e, f]>=1.0; python_version < '3.9'").is_ok());

@@ -98,6 +98,15 @@ impl Making {
                 return Err(gradebox::Error::new("`--resume` and `--out` name two folders")
                     .help("give one of them"));
             }
+            (Some(suite), _)
+                if suite.ends_with("suite.toml") || suite.join("suite.toml").exists() =>
+            {
+                return Err(gradebox::Error::new(format!(
+                    "`--resume` takes a run, and `{}` is a suite",
+                    suite.display()
+                ))
+                .help("put the suite before `--resume`"));
+            }
             // With `--out`, one command both starts a run and resumes it. This is likelier a slip.
             (Some(run), None) if !run.is_dir() => {
                 return Err(gradebox::Error::new(format!(

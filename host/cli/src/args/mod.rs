@@ -35,7 +35,7 @@ pub(crate) struct Args {
 #[derive(clap::Args)]
 #[command(next_help_heading = "Shared options")]
 pub(crate) struct Shared {
-    /// Print one JSON object instead of text
+    /// Print JSON instead of text: one object, or for `cases` and `export` one a line
     #[arg(long, global = true)]
     pub(crate) json: bool,
     /// How many outputs to grade at once [default: one for each core]

@@ -7,7 +7,7 @@ use gradebox_stats::{Cluster, Clusters, Estimate};
 use gradebox_suite::{Families, Suite};
 
 use crate::compare::{Line, Table};
-use crate::{Cases, Digest, ErrorKind, Lock, Origin, Result, Run};
+use crate::{Cases, Digest, Error, ErrorKind, Halt, Lock, Origin, Result, Run};
 
 pub(super) struct Seen {
     pub(super) run: Run,
@@ -32,7 +32,7 @@ impl Seen {
         let others: Vec<_> = others.iter().map(|path| Run::open(path)).collect::<Result<_>>()?;
         let (mut seen, mut left_out, mut folders) = (Vec::new(), Vec::new(), HashSet::new());
         for run in Run::all_in(&suite.folder).chain(others.into_iter().map(Ok)) {
-            match run.map_err(|error| error.message) {
+            match run {
                 Ok(run) if !folders.insert(run.path().canonicalize().ok()) => {}
                 Ok(run) => {
                     let name = run.name();
@@ -41,7 +41,11 @@ impl Seen {
                         Err(why) => left_out.push(format!("{name}: {why}")),
                     }
                 }
-                Err(why) => left_out.push(why),
+                Err(error) if error.halt == Halt::Newer => return Err(error),
+                Err(Error { message, place, .. }) => {
+                    left_out
+                        .push(place.map_or(message.clone(), |place| format!("{place}: {message}")));
+                }
             }
         }
         seen.sort_by(|a, b| a.run.record.created.cmp(&b.run.record.created));

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use gradebox_suite::{Folder, RUNS_FOLDER, Suite};
 
-use super::{OWN_NAMES, PLAN_FILE, Plan, RECORD_FILE, RESULTS_FILE, Run, RunRecord};
-use crate::{Error, Result};
+use super::{OWN_NAMES, PLAN_FILE, Plan, RECORD_FILE, RESULTS_FILE, Run};
+use crate::{Error, Halt, Result};
 
 impl Run {
     /// Whether `path` can only be meant as a run, and not as a file of outputs.
@@ -60,18 +60,27 @@ impl Run {
             return Err(Error::new(format!("there is no run at `{}`", path.display()))
                 .help(format!("give a folder that has a `{RECORD_FILE}`, or a suite's folder for its newest run")));
         };
-        let runs = runs_of(&suite)
-            .into_iter()
-            .filter_map(|folder| Some((RunRecord::read(&folder).ok()?.ok()?.created, folder)));
-        runs.max_by(|a, b| a.0.cmp(&b.0)).map(|(_, folder)| folder).ok_or_else(|| {
-            let help = if runs_of(&suite).is_empty() {
-                "`gradebox grade` and `gradebox run` make one"
-            } else {
-                "one is unfinished: give the command that began it again, with `--resume`"
-            };
-            Error::new(format!("the suite at `{}` has no finished runs", suite.path().display()))
+        // One that cannot be read may be the newest, and an older one must not stand in for it.
+        let runs =
+            Self::all_in(&suite).collect::<Result<Vec<_>>>().map_err(|error| match error.halt {
+                Halt::Newer => error,
+                _ => error.help("give the folder of the run that you mean, or remove this one"),
+            })?;
+        runs.into_iter()
+            .max_by(|a, b| a.record.created.cmp(&b.record.created))
+            .map(|run| run.folder)
+            .ok_or_else(|| {
+                let help = if runs_of(&suite).is_empty() {
+                    "`gradebox grade` and `gradebox run` make one"
+                } else {
+                    "one is unfinished: give the command that began it again, with `--resume`"
+                };
+                Error::new(format!(
+                    "the suite at `{}` has no finished runs",
+                    suite.path().display()
+                ))
                 .help(help)
-        })
+            })
     }
 }
 

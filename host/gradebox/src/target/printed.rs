@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gradebox_suite::Response;
+use gradebox_suite::{Response, strict_json};
 use serde::de::IgnoredAny;
 
 use crate::{Json, Result, Spend, Tokens};
@@ -45,8 +45,9 @@ pub(crate) fn read(stdout: &str, spend: &mut Spend) -> Response {
 /// None unless it is an object with an `output`. Taking one that cannot be read as text would have
 /// its transcript graded as the answer.
 fn object(stdout: &str) -> Option<Result<BTreeMap<String, Json>>> {
-    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(stdout).ok()?;
-    keys.contains_key("output").then(|| Json::parse(stdout).map(|object| object.fields()))
+    let json = stdout.trim_start().starts_with('{').then(|| strict_json(stdout.as_bytes()))?;
+    let keys: BTreeMap<String, IgnoredAny> = serde_json::from_str(&json).ok()?;
+    keys.contains_key("output").then(|| Json::parse(&json).map(|object| object.fields()))
 }
 
 fn messages(transcript: &Json) -> Option<Vec<Json>> {
@@ -83,6 +84,7 @@ mod tests {
             (r#" {"output": "a\n", "transcript": null}"#, "a\n"),
             (r#"{"output": {"b": 1}}"#, r#"{"b":1}"#),
             (r#"{"output": null}"#, ""),
+            (r#"{"output": "a", "cost": NaN}"#, "a"),
         ] {
             let expected = Response { output: output.into(), ..Response::default() };
             assert_eq!(read(printed, &mut Spend::default()), expected);

@@ -6,7 +6,7 @@ use gradebox_suite::{Folder, LOCK_FILE, Suite};
 use serde::Serialize;
 
 use crate::check::{calibrations, fingerprint};
-use crate::{Change, Decision, Digest, Error, Lock, Result, Run};
+use crate::{Change, Decision, Digest, Error, Halt, Lock, Result, Run};
 
 /// One of a suite's.
 #[derive(Clone, Debug, Serialize)]
@@ -146,11 +146,10 @@ impl Archive {
                 Error::new("the suite has no revision yet").help("`gradebox lock` makes the first")
             );
         }
-        Ok(Self {
-            current: Lock::read(&folder)?,
-            runs: Run::all_in(&folder).flatten().collect(),
-            folder,
-        })
+        // A damaged run is only not listed.
+        let runs = Run::all_in(&folder)
+            .filter(|run| run.as_ref().err().is_none_or(|error| error.halt == Halt::Newer));
+        Ok(Self { current: Lock::read(&folder)?, runs: runs.collect::<Result<_>>()?, folder })
     }
 
     fn digests(&self) -> impl Iterator<Item = Digest> {

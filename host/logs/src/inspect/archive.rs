@@ -3,12 +3,12 @@
 use std::fs::File;
 use std::io::{BufReader, Read, Seek};
 
-use gradebox_suite::{Error, Result};
+use gradebox_suite::{Error, Result, strict_json};
 use zip::ZipArchive;
 use zip::read::{ZipFile, read_zipfile_from_stream};
 
 use super::{Header, Sample};
-use crate::{Log, lenient};
+use crate::Log;
 
 /// Of one member, unpacked.
 const MAX_MEMBER: u64 = 512 << 20;
@@ -77,7 +77,7 @@ impl Reader<'_> {
         }
         self.room -= bytes.len() as u64;
         let parsed = read.map_err(|cause| cause.to_string()).and_then(|_| {
-            let json = lenient::strict(&bytes);
+            let json = strict_json(&bytes);
             let header =
                 || serde_json::from_str(&json).map(Some).map_err(|cause| cause.to_string());
             match &*name {

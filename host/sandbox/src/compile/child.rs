@@ -56,9 +56,9 @@ impl Compiler {
                     .ok_or("the compiler's reply is cut short")?;
                 Ok(Compiled { code: code.into(), image: (!image.is_empty()).then(|| image.into()) })
             }
-            Some(_) => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
-            None => Err(format!(
-                "the compiler was stopped ({}); it may use {CPU_SECONDS} s of CPU time and {MEMORY_GIB} GiB",
+            Some(1) => Err(String::from_utf8_lossy(&output.stderr).into_owned()),
+            _ => Err(format!(
+                "the compiler was stopped ({}) for want of time or memory; it may use {CPU_SECONDS} s of CPU and {MEMORY_GIB} GiB, or what `ulimit` allows",
                 output.status
             )),
         }

@@ -1,6 +1,7 @@
 //! JSON in one spelling, so that equal meanings have equal bytes.
 
 mod number;
+pub(crate) mod python;
 pub(crate) mod raw;
 
 use std::collections::BTreeMap;

@@ -9,10 +9,9 @@ use semver::Version;
 use serde::{Deserialize, Serialize};
 
 pub use self::changes::Change;
-use crate::folder::newer_format;
 use crate::manifest::TomlText;
 use crate::{
-    Case, Code, Digest, Error, Folder, Hasher, Json, Judge, Patterns, Pins, Place, Recipe, Result,
+    Case, Code, Digest, Error, Folder, Halt, Hasher, Json, Judge, Patterns, Pins, Recipe, Result,
     Rules, ScriptPin, Source, Suite, UPKEEP_FOLDER,
 };
 
@@ -190,22 +189,13 @@ impl Lock {
     }
 
     fn read_at(folder: &Folder, path: &str) -> Result<Self> {
-        #[derive(Deserialize)]
-        struct AnyFormat {
-            format: u32,
-        }
         let text = TomlText::new(folder.join(path), &folder.read_text(path)?);
-        let newer = |format| newer_format(format, FORMAT).at(Place::file(&text.file));
-        match text.parse::<Self>() {
-            Ok(lock) if lock.format == FORMAT => Ok(lock),
-            Ok(lock) => Err(newer(lock.format)),
-            Err(error) => Err(match text.parse() {
-                Ok(AnyFormat { format }) if format != FORMAT => newer(format),
-                _ => error
-                    .within("the lock is damaged")
-                    .help("restore it from version control, or delete it and run `gradebox lock`"),
-            }),
-        }
+        text.parse_versioned(FORMAT, |lock: &Self| lock.format).map_err(|error| match error.halt {
+            Halt::Newer => error,
+            _ => error
+                .within("the lock is damaged")
+                .help("restore it from version control, or delete it and run `gradebox lock`"),
+        })
     }
 
     /// Puts the lock in `folder`, whole or not at all.

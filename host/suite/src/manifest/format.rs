@@ -29,6 +29,8 @@ pub fn manifest_schema() -> String {
 #[serde(deny_unknown_fields)]
 #[schemars(title = "suite.toml")]
 pub(super) struct Document {
+    /// The version of this file's format. By default 1.
+    pub(super) format: Option<u32>,
     /// What the suite is called.
     #[serde(default)]
     pub(super) suite: About,

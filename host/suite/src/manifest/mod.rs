@@ -22,6 +22,8 @@ use crate::{
 /// The manifest's name in a suite's folder.
 pub const MANIFEST_FILE: &str = "suite.toml";
 
+const FORMAT: u32 = 1;
+
 /// What a suite's author wrote.
 #[derive(Clone, Debug)]
 pub struct Manifest {
@@ -49,7 +51,8 @@ impl Manifest {
     /// Reads the manifest in `folder`.
     pub fn read(folder: &Folder) -> Result<Self> {
         let text = TomlText::new(folder.join(MANIFEST_FILE), &folder.read_text(MANIFEST_FILE)?);
-        let document: format::Document = text.parse()?;
+        let document = text
+            .parse_versioned(FORMAT, |document: &format::Document| document.format.unwrap_or(1))?;
         let root = Table { text: &text, keys: &[] };
         if document.cases.is_empty() {
             let help = "add `[[cases]]`, and under it `path = \"cases.jsonl\"`";

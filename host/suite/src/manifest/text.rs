@@ -3,6 +3,7 @@ use std::path::PathBuf;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
+use crate::format::{AnyFormat, refuse_newer};
 use crate::{Error, Place, Result};
 
 /// A TOML file, kept so that a later error can point into it.
@@ -23,6 +24,22 @@ impl TomlText {
             let place = error.span().map(|span| Place::offset(&self.file, &self.text, span.start));
             reword(error.message()).at(place.unwrap_or_else(|| Place::file(&self.file)))
         })
+    }
+
+    /// The same for a file with a `format`. A newer one may have any keys, and asks for an upgrade.
+    pub(crate) fn parse_versioned<T: DeserializeOwned>(
+        &self,
+        newest: u32,
+        format: impl Fn(&T) -> u32,
+    ) -> Result<T> {
+        let parsed = self.parse::<T>();
+        let format = parsed
+            .as_ref()
+            .map(format)
+            .or_else(|_| self.parse::<AnyFormat>().map(|any| any.format));
+        refuse_newer(format.unwrap_or(newest), newest)
+            .map_err(|error| error.at(Place::file(&self.file)))?;
+        parsed
     }
 
     /// Where the value at `keys` is written, or else the nearest thing around it. A number picks

@@ -30,7 +30,9 @@ impl Layout {
             let titles = titles(&rows)?;
             let width = rows[titles].len();
             let even = rows[titles..].iter().filter(|row| row.len() == width).count();
-            (width > 1 && 2 * even > rows.len() - titles).then_some((titles, separator))
+            // The last row is no header, or there would be nothing under it.
+            let has_rows = titles == 0 || even > 1;
+            (has_rows && width > 1 && 2 * even > rows.len() - titles).then_some((titles, separator))
         });
         fitting
             .min_by_key(|(titles, _)| *titles)

@@ -3,6 +3,7 @@
 mod fields;
 mod json;
 mod layout;
+mod quotes;
 mod table;
 mod yaml;
 

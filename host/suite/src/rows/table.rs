@@ -11,6 +11,7 @@ use csv::{ErrorKind, StringRecord};
 use super::Row;
 use super::json::MAX_LINE;
 use super::layout::{Layout, filled};
+use super::quotes::{StrayQuote, StrictQuotes};
 use crate::folder::not_utf8;
 use crate::json::raw::quote;
 use crate::{Error, Place, Result};
@@ -59,7 +60,8 @@ fn records(
     file: Arc<Path>,
     most: u64,
 ) -> impl Iterator<Item = Result<StringRecord>> {
-    let mut reader = layout.reader().from_reader(content.take(most));
+    let mut reader =
+        layout.reader().from_reader(StrictQuotes::new(content, layout.separator).take(most));
     std::iter::from_fn(move || {
         let (mut record, line) = (StringRecord::new(), reader.position().line() as usize);
         reader.get_mut().set_limit(most);
@@ -99,6 +101,14 @@ fn row(header: &Header, record: &StringRecord, file: &Arc<Path>) -> Result<Row> 
         .at(Place::line(&**file, line))
         .help("put double quotes around a cell that holds the separator, a quote or a line end"));
     }
+    // With one column, that may well be what a case asks.
+    if columns.len() > 1
+        && record.iter().map(|cell| cell.trim_start_matches('\u{feff}').trim()).eq(columns)
+    {
+        return Err(Error::new("this row repeats the header")
+            .at(Place::line(&**file, line))
+            .help("remove it"));
+    }
     let texts = record.iter().enumerate().map(|(index, cell)| {
         cell.strip_prefix(' ').filter(|_| *is_spaced && index > 0).unwrap_or(cell)
     });
@@ -114,7 +124,15 @@ fn row(header: &Header, record: &StringRecord, file: &Arc<Path>) -> Result<Row> 
 fn unreadable(error: &csv::Error, file: &Path) -> Error {
     let place = Place { line: error.position().map(|at| at.line() as usize), ..Place::file(file) };
     match error.kind() {
-        ErrorKind::Io(cause) => Error::io("read", file, cause),
+        ErrorKind::Io(cause) => match cause
+            .get_ref()
+            .and_then(|inner| inner.downcast_ref::<StrayQuote>())
+        {
+            Some(stray) => Error::new(stray.to_string())
+                .at(Place::line(file, stray.line))
+                .help("put the whole cell in double quotes, and write each quote inside it twice"),
+            None => Error::io("read", file, cause),
+        },
         ErrorKind::Utf8 { .. } => not_utf8().at(place),
         _ => Error::new(error.to_string()).at(place),
     }
@@ -130,6 +148,7 @@ mod tests {
         let layout = Layout { separator: b',', titles: 0 };
         let mut all = records(layout, text.as_bytes(), Path::new("f").into(), 64 << 10);
         let error = all.find_map(Result::err).unwrap();
+        assert!(error.message.contains("limit"), "{error}");
         assert_eq!(error.place.unwrap().line, Some(50_001));
     }
 }

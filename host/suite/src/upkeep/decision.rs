@@ -6,8 +6,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::UPKEEP_FOLDER;
-use crate::{Digest, Error, Folder, Result, Rows};
+use crate::format::refuse_newer_json;
+use crate::{Digest, Error, Folder, Result, Row, Rows};
 
+/// That of a line which has none.
+const FORMAT: u32 = 1;
 const DECISIONS: &str = "decisions.jsonl";
 const OPENINGS: &str = "openings.jsonl";
 
@@ -95,7 +98,11 @@ fn read<T: DeserializeOwned>(folder: &Folder, name: &str) -> Result<Vec<T>> {
     if !folder.has(&path) {
         return Ok(Vec::new());
     }
-    Rows::new(folder.open(&path)?, &folder.join(&path))?.map(|row| row?.parse()).collect()
+    let entry = |row: Row| {
+        refuse_newer_json(row.json(), FORMAT).map_err(|error| error.at(row.place()))?;
+        row.parse()
+    };
+    Rows::stored(folder.open(&path)?, &folder.join(&path)).map(|row| entry(row?)).collect()
 }
 
 /// In one write, so that two processes cannot mix their lines.
