@@ -68,6 +68,7 @@ def test_a_repeated_sample_leaves_no_finished_run(two_nodes, write_suite, tmp_pa
 
 def test_the_docs_example(two_nodes, example, command, capsys):
     command("lock", "my-suite")
-    ray.data.from_items([{"case": "eggs", "output": "84"}]).write_parquet(os.path.abspath("outputs"))
+    outputs = ray.data.from_items([{"case": "eggs", "output": "84"}])
+    outputs.write_parquet(os.path.abspath("outputs"))
     example("docs/many-machines.md", "gradebox.ray")
     assert command("verify", "runs/big")["digest"] in capsys.readouterr().out
