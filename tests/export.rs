@@ -36,3 +36,13 @@ fn text_stays_text_in_a_spreadsheet_and_is_exact_for_a_program() {
         [&json!(-0.5), &json!(null)]
     );
 }
+
+#[test]
+fn it_does_not_replace_a_suites_own_files() {
+    let project = Project::with_outputs("use = \"std/number@1\"", &["7"]);
+    project.grade("");
+    for file in ["cases.jsonl", "./suite.toml", "suite.lock"] {
+        project.run(&format!("export . --out {file}")).assert(2, &["part of a suite"]);
+    }
+    project.run("grade . outputs.jsonl --locked").assert(0, &["1 pass"]);
+}

@@ -89,7 +89,7 @@ pub use init::init;
 pub use judge::{Budget, Exchange, JudgeOptions, JudgeSpend, Message, Question, Reply};
 pub use locking::{LockOptions, LockPolicy, Locked, describe as describe_changes};
 pub use report::{Report, ReportedRun};
-pub use run::{Filter, Flat, Origin, Plan, Run, RunRecord, Tracking};
+pub use run::{Filter, Flat, Origin, Plan, Run, RunRecord, Tracking, refuse_overwriting};
 pub use running::RunOptions;
 pub use shard::Shard;
 pub use spend::{Finish, Latency, Spend, Tokens, TotalSpend};

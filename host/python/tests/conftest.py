@@ -49,7 +49,7 @@ def example(command, tmp_path, monkeypatch):
         parts = (Path(__file__).parents[3] / page).read_text().split("```python\n")[1:]
         blocks = [part.split("```")[0] for part in parts]
         [block] = [block for block in blocks if mark in block]
-        exec("import gradebox\n" + block, names)
+        exec("import gradebox\n" + block.replace("/shared", str(tmp_path)), names)
         return names
 
     return run

@@ -138,6 +138,8 @@ def test_python_goes_on_while_a_grade_does(slow):
 
 
 def test_a_signal_stops_a_batch(slow):
+    # A shell has its background jobs ignore this signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         slow.grade_batch([{"case": "c0", "output": "hang"}] * 100_000)

@@ -76,6 +76,20 @@ impl Suite {
         )
     }
 
+    /// Whether `path` is the manifest, the lock or a file of cases of a suite around it.
+    pub fn owns(path: &Path) -> bool {
+        let Ok(path) = path.canonicalize() else { return false };
+        path.ancestors().filter_map(|folder| Self::find(folder).ok()).any(|folder| {
+            let sets =
+                Manifest::read(&folder).map(|manifest| manifest.case_sets).unwrap_or_default();
+            let cases = sets.iter().filter_map(|set| match set {
+                CaseSet::File(file) => Some(file.path.as_str()),
+                CaseSet::Generated(_) => None,
+            });
+            cases.chain([MANIFEST_FILE, LOCK_FILE]).any(|own| folder.join(own) == path)
+        })
+    }
+
     /// Reads the suite in `folder`. `supplier` gets the plugins that are somewhere else.
     pub fn read(folder: Folder, supplier: &dyn Supplier, moving: Moving<'_>) -> Result<Self> {
         let manifest = Manifest::read(&folder)?;

@@ -118,10 +118,7 @@ fn write_file(
     fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
 ) -> Result<(), Failure> {
     let failed = |cause: io::Error| Failure::from(gradebox::Error::io("write", path, &cause));
-    if Run::owns(path) {
-        let error = gradebox::Error::new(format!("`{}` is part of a run", path.display()));
-        return Err(error.help("a run is never overwritten: choose another name").into());
-    }
+    gradebox::refuse_overwriting(path)?;
     // Such as `/dev/stdout`, which cannot be replaced.
     let is_special = path.symlink_metadata().is_ok_and(|metadata| !metadata.is_file());
     let staged = if is_special {

@@ -16,12 +16,6 @@ impl Run {
             || (path.ends_with(RESULTS_FILE) && (has_beside(RECORD_FILE) || has_beside(PLAN_FILE)))
     }
 
-    /// Whether `path` is one of the files that make up a run.
-    pub fn owns(path: &Path) -> bool {
-        OWN_NAMES.iter().any(|name| path.ends_with(name))
-            && [RECORD_FILE, PLAN_FILE].iter().any(|file| path.with_file_name(file).exists())
-    }
-
     /// The suite in whose `runs/` it is.
     pub(crate) fn enclosing_suite(&self) -> Option<Folder> {
         let path = self.path().canonicalize().ok()?;
@@ -82,6 +76,17 @@ impl Run {
                 .help(help)
             })
     }
+}
+
+/// Refuses a `path` to write to that is one of the files of a run or of a suite.
+pub fn refuse_overwriting(path: &Path) -> Result<()> {
+    let is_a_runs = OWN_NAMES.iter().any(|name| path.ends_with(name))
+        && [RECORD_FILE, PLAN_FILE].iter().any(|file| path.with_file_name(file).exists());
+    let owner = if is_a_runs { Some("run") } else { Suite::owns(path).then_some("suite") };
+    owner.map_or(Ok(()), |owner| {
+        Err(Error::new(format!("`{}` is part of a {owner}", path.display()))
+            .help(format!("a {owner} is never overwritten: choose another name")))
+    })
 }
 
 pub(super) fn how_to_go_on(unfinished: &Folder) -> &'static str {

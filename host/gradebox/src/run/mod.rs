@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 use gradebox_suite::{Blobs, Folder, Hasher, LOCK_FILE, Pins, Rows};
 
 pub use self::filter::Filter;
+pub use self::find::refuse_overwriting;
 pub(crate) use self::find::{is_run, runs_of};
 pub use self::flat::Flat;
 pub(crate) use self::ledger::{Ledger, Retry};
