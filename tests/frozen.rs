@@ -146,6 +146,7 @@ fn a_lock_that_was_edited_damaged_or_made_by_a_newer_gradebox_is_refused() {
     for (old, new, words) in [
         ("revision = \"", &*zeros, "`revision` is not that of what it pins"),
         ("[cases]", "<<<<<<< HEAD\n[cases]", "the lock is damaged"),
+        ("format = 1", "format = 0", "the lock is damaged"),
         ("format = 1", "format = 2\nnew_key = 1", "upgrade gradebox"),
     ] {
         let project = locked();

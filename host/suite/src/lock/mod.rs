@@ -4,6 +4,7 @@ mod changes;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::num::NonZeroU32;
 
 use semver::Version;
 use serde::{Deserialize, Serialize};
@@ -18,7 +19,7 @@ use crate::{
 /// The lock's name in a suite's folder and in a run's.
 pub const LOCK_FILE: &str = "suite.lock";
 
-const FORMAT: u32 = 1;
+const FORMAT: NonZeroU32 = NonZeroU32::new(1).unwrap();
 
 const HEADER: &str = "# Written by `gradebox lock`. Commit it, and do not edit it.\n";
 
@@ -26,7 +27,7 @@ const HEADER: &str = "# Written by `gradebox lock`. Commit it, and do not edit i
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub struct Lock {
-    format: u32,
+    format: NonZeroU32,
     /// The suite's name, which is not part of the revision.
     pub suite: String,
     /// The author's label, which is not part of the revision.
@@ -190,11 +191,13 @@ impl Lock {
 
     fn read_at(folder: &Folder, path: &str) -> Result<Self> {
         let text = TomlText::new(folder.join(path), &folder.read_text(path)?);
-        text.parse_versioned(FORMAT, |lock: &Self| lock.format).map_err(|error| match error.halt {
-            Halt::Newer => error,
-            _ => error
-                .within("the lock is damaged")
-                .help("restore it from version control, or delete it and run `gradebox lock`"),
+        text.parse_versioned(FORMAT.get(), |lock: &Self| lock.format.get()).map_err(|error| {
+            match error.halt {
+                Halt::Newer => error,
+                _ => error
+                    .within("the lock is damaged")
+                    .help("restore it from version control, or delete it and run `gradebox lock`"),
+            }
         })
     }
 
