@@ -45,4 +45,7 @@ fn it_does_not_replace_a_suites_own_files() {
         project.run(&format!("export . --out {file}")).assert(2, &["part of a suite"]);
     }
     project.run("grade . outputs.jsonl --locked").assert(0, &["1 pass"]);
+    for file in ["r.csv", "r.jsonl"] {
+        assert_eq!(project.run(&format!("export . --out {file} --json")).json()["rows"], 1);
+    }
 }

@@ -31,16 +31,15 @@ pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
     // Not through the usual writer, which would take escape codes out of the data.
     let mut out = BufWriter::new(io::stdout().lock());
     let written = match &args.out {
-        None => write(&table, format, io::stdout().is_terminal(), &mut out),
-        Some(file) => write_file(file, |file| write(&table, format, false, file)).and_then(|()| {
-            if shared.json {
-                print_json(
-                    &json!({"file": file.to_string_lossy(), "rows": table.rows()?.count()}),
-                    &mut out,
-                )?;
-            }
-            Ok(())
-        }),
+        None => write(&table, format, io::stdout().is_terminal(), &mut out).map(drop),
+        Some(file) => {
+            write_file(file, |file| write(&table, format, false, file)).and_then(|rows| {
+                if shared.json {
+                    print_json(&json!({"file": file.to_string_lossy(), "rows": rows}), &mut out)?;
+                }
+                Ok(())
+            })
+        }
     };
     match written.and_then(|()| Ok(out.flush()?)) {
         Err(Failure::Printing(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => {
@@ -50,15 +49,17 @@ pub(crate) fn export(args: Export, shared: &Shared) -> Outcome {
     }
 }
 
+/// Gives how many rows there were.
 fn write(
     table: &Flat<'_>,
     format: TableFormat,
     is_terminal: bool,
     out: &mut dyn Write,
-) -> Result<(), Failure> {
-    let columns = table.columns();
+) -> Result<usize, Failure> {
+    let (columns, mut count) = (table.columns(), 0);
+    let rows = table.rows()?.inspect(|_| count += 1);
     if let TableFormat::Jsonl = format {
-        for row in table.rows()? {
+        for row in rows {
             let pair = |(name, value)| {
                 Ok(format!("{}:{}", terminal::json(name)?, terminal::json(&value)?))
             };
@@ -68,11 +69,10 @@ fn write(
                 columns.iter().zip(row?).map(pair).collect::<io::Result<Vec<_>>>()?.join(",")
             )?;
         }
-        return Ok(());
+        return Ok(count);
     }
     let mut writer = csv::Writer::from_writer(out);
-    for row in [Ok(columns.into_iter().map(Into::into).collect())].into_iter().chain(table.rows()?)
-    {
+    for row in [Ok(columns.into_iter().map(Into::into).collect())].into_iter().chain(rows) {
         let cells = row?.into_iter().map(spreadsheet::cell);
         let cells =
             cells.map(|cell| if is_terminal { terminal::plain(&cell).into_owned() } else { cell });
@@ -81,5 +81,6 @@ fn write(
             other => io::Error::other(format!("{other:?}")),
         })?;
     }
-    Ok(writer.flush()?)
+    writer.flush()?;
+    Ok(count)
 }

@@ -113,10 +113,10 @@ fn print_json(value: &impl Serialize, out: &mut impl Write) -> io::Result<()> {
 }
 
 /// Fills a file that the user named, whole or not at all.
-fn write_file(
+fn write_file<T>(
     path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> Result<(), Failure>,
-) -> Result<(), Failure> {
+    fill: impl FnOnce(&mut dyn Write) -> Result<T, Failure>,
+) -> Result<T, Failure> {
     let failed = |cause: io::Error| Failure::from(gradebox::Error::io("write", path, &cause));
     gradebox::refuse_overwriting(path)?;
     // Such as `/dev/stdout`, which cannot be replaced.
@@ -129,12 +129,12 @@ fn write_file(
     let write = || {
         path.parent().map_or(Ok(()), fs::create_dir_all)?;
         let mut file = BufWriter::new(File::create(&staged)?);
-        fill(&mut file)?;
+        let filled = fill(&mut file)?;
         file.flush()?;
         if !is_special {
             fs::rename(&staged, path)?;
         }
-        Ok(())
+        Ok(filled)
     };
     write().map_err(|failure| {
         if !is_special {
