@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde_json::{Value, json};
 
-use crate::harness::{BINARY, Project, finish};
+use crate::harness::{Project, finish};
 
 const KILLS: usize = 100;
 
@@ -122,9 +122,7 @@ fn a_full_disk_leaves_the_lock_and_no_run() {
     let project = project(300);
     project.run("lock").assert(0, &[]);
     let cramped = |arguments: &str| {
-        let script = format!("trap '' XFSZ; ulimit -f 8; exec \"$0\" {arguments}");
-        finish(project.command("/bin/sh").args(["-c", &script, BINARY]))
-            .assert(2, &["cannot write"]);
+        finish(&mut project.limited("ulimit -f 8", arguments)).assert(2, &["cannot write"]);
     };
     let lock = project.read("suite.lock");
     cramped("grade . outputs.jsonl --out run");
@@ -142,8 +140,7 @@ fn a_full_disk_leaves_no_half_of_an_import() {
         "log",
         &[json!({"custom_id": "a", "response": {"status_code": 200, "body": body}})],
     );
-    let script = "trap '' XFSZ; ulimit -f 8; exec \"$0\" import log --into s";
-    finish(project.command("/bin/sh").args(["-c", script, BINARY])).assert(2, &["cannot write"]);
+    finish(&mut project.limited("ulimit -f 8", "import log --into s")).assert(2, &["cannot write"]);
     project.run("import log --into s").assert(0, &[]);
 }
 

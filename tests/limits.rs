@@ -3,14 +3,13 @@
 use std::fs::File;
 use std::io::Write;
 
-use crate::harness::{BINARY, Finished, Project, finish};
+use crate::harness::{Finished, Project, finish};
 
 const MIB: usize = 1 << 20;
 
 /// With 2 GB of memory, and so many seconds of CPU for each process.
 fn capped(project: &Project, seconds: u32, arguments: &str) -> Finished {
-    let script = format!("ulimit -d 2000000 && ulimit -t {seconds} && exec \"$0\" {arguments}");
-    finish(project.command("/bin/sh").args(["-c", &script, BINARY]))
+    finish(&mut project.limited(&format!("ulimit -d 2000000 && ulimit -t {seconds}"), arguments))
 }
 
 fn project() -> Project {
@@ -141,7 +140,7 @@ fn too_little_memory_is_an_error_and_no_crash() {
     let project = project();
     project.run("lock").assert(0, &[]);
     project.edit("outputs.jsonl", "\"7\"", &format!("\"{}\"", "7".repeat(100 * MIB)));
-    let script = "ulimit -d 250000 && exec \"$0\" grade . outputs.jsonl --out run";
-    finish(project.command("/bin/sh").args(["-c", script, BINARY])).assert(2, &["memory"]);
+    finish(&mut project.limited("ulimit -d 250000", "grade . outputs.jsonl --out run"))
+        .assert(2, &["memory"]);
     project.run("grade . outputs.jsonl --out run").assert(0, &["1 pass, 1 fail"]);
 }

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::json;
 
-use crate::harness::{BINARY, Project, rows};
+use crate::harness::{Project, rows};
 
 fn project() -> Project {
     let graders = "[graders.g]\nuse = \"std/number@1.0.0\"\nweight = 0.3\n[graders.dice]\nuse = \"./surroundings.wasm\"";
@@ -80,11 +80,6 @@ fn nor_does_a_cache_that_is_cold_damaged_shared_or_absent() {
 #[cfg(target_os = "linux")]
 fn nor_does_too_little_address_space_for_the_pool() {
     let project = project();
-    let mut limited = project.command("/bin/sh");
-    limited.args([
-        "-c",
-        "ulimit -v 2000000 && exec \"$0\" grade . outputs.jsonl --json --jobs 2",
-        BINARY,
-    ]);
+    let mut limited = project.limited("ulimit -v 2000000", "grade . outputs.jsonl --json --jobs 2");
     assert_eq!(project.graded(&mut limited).digest(), project.grade("").digest());
 }

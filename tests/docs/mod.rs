@@ -18,11 +18,20 @@ fn pages() -> Vec<String> {
     paths.filter(|path| path.ends_with(".md")).chain(["README.md".into()]).collect()
 }
 
+/// Each block of code on a page, after its language.
+fn fenced(page: &str) -> Vec<(String, String)> {
+    let text = fs::read_to_string(root().join(page)).expect("the page is there");
+    let blocks = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    blocks.map(|(language, code)| (language.into(), code.into())).collect()
+}
+
 /// The code that a page shows in `language`.
 pub(crate) fn blocks(page: &str, language: &str) -> Vec<String> {
-    let text = fs::read_to_string(root().join(page)).expect("the page is there");
-    let fenced = text.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
-    fenced.filter(|(marked, _)| *marked == language).map(|(_, code)| code.into()).collect()
+    fenced(page)
+        .into_iter()
+        .filter(|(marked, _)| marked == language)
+        .map(|(_, code)| code)
+        .collect()
 }
 
 #[test]
@@ -57,21 +66,19 @@ fn the_commands_that_init_suggests_work() {
 
 #[test]
 fn the_page_on_writing_a_grader_runs() {
-    let (page, project) =
-        (fs::read_to_string(root().join("docs/writing-a-grader.md")).unwrap(), Project::empty());
+    let project = Project::empty();
     let binaries = std::path::Path::new(crate::harness::BINARY).parent().unwrap();
     let mut printed = String::new();
-    for (language, code) in
-        page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
-    {
-        match language {
+    for (language, code) in fenced("docs/writing-a-grader.md") {
+        match &*language {
             "python" => project.write("tone.py", code),
             "ts" => project.write("tone.ts", code),
             _ => {
                 let mut shell = project.command("/bin/sh");
-                printed += &crate::harness::finish(shell.env("PATH", binaries).args(["-ec", code]))
-                    .assert(0, &[])
-                    .stdout;
+                printed +=
+                    &crate::harness::finish(shell.env("PATH", binaries).args(["-ec", &code]))
+                        .assert(0, &[])
+                        .stdout;
             }
         }
     }

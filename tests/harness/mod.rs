@@ -138,6 +138,14 @@ impl Project {
         command
     }
 
+    /// The binary, under what the shell's `limits` set, such as `ulimit -f 8`. A write past that fails.
+    pub(crate) fn limited(&self, limits: &str, arguments: &str) -> Command {
+        let script = format!("trap '' XFSZ; {limits} && exec \"$0\" {arguments}");
+        let mut shell = self.command("/bin/sh");
+        shell.args(["-c", &script, BINARY]);
+        shell
+    }
+
     pub(crate) fn run(&self, arguments: &str) -> Finished {
         finish(&mut self.gradebox(arguments))
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::process::Stdio;
 
 use super::{command, run, scripted};
-use crate::harness::{BINARY, Project, eventually, finish, rows};
+use crate::harness::{Project, eventually, finish, rows};
 
 /// Logs each trial as it starts, and hangs at `c3` while there is a file `hang`.
 const AGENT: &str = r#"echo $case/$trial >>"$log"
@@ -47,9 +47,8 @@ fn a_run_that_ran_out_of_room_goes_on_where_it_stopped() {
         scripted(r#"echo $case/$trial >>"$log"; printf '%03000d\n' 7"#, "concurrency = 1", 30);
     run(&project, "--out whole");
     project.write("log", "");
-    let mut shell = project.command("/bin/sh");
-    shell.args(["-c", "trap '' XFSZ; ulimit -f 64; exec \"$0\" run . --trust --out run", BINARY]);
-    finish(&mut shell).assert(2, &["cannot write", "--resume run"]);
+    finish(&mut project.limited("ulimit -f 64", "run . --trust --out run"))
+        .assert(2, &["cannot write", "--resume run"]);
     for other in ["verify run", "show run", "gate run", "grade . run"] {
         project.run(other).assert(2, &["is unfinished"]);
     }

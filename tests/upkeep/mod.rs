@@ -57,12 +57,7 @@ fn the_example_runs_as_its_page_says() {
     let project = Project::example("living");
     let binaries = std::path::Path::new(crate::harness::BINARY).parent().unwrap();
     let path = format!("{}:{}", binaries.display(), std::env::var("PATH").unwrap());
-    let script: String = project
-        .read("README.md")
-        .split("```sh\n")
-        .skip(1)
-        .filter_map(|block| block.split("```").next())
-        .collect();
+    let script = crate::docs::blocks("examples/living/README.md", "sh").concat();
     let words = [
         "uncovered",
         "like shipping-7",
