@@ -28,10 +28,9 @@ def grade(sample):
 fn what_cannot_be_the_same_ends_the_grade() {
     let rows = [
         ("range(10**18).__len__()", "32 bits"),
-        ("itertools.islice('a', sys.maxsize)", "32 bits"),
         ("'a b'.split(' ', sys.maxsize)", "32 bits"),
         ("__import__('re').compile('a{1,3000000000}')", "32 bits"),
-        ("sys.setrecursionlimit(10**5) or depth(9000)", "C stack"),
+        ("sys.setrecursionlimit(10**5) or depth(90_000)", "C stack"),
         ("threading.Event().wait()", "would block"),
         ("converse()", "would block"),
         ("asyncio.run(asyncio.Event().wait())", "would block"),

@@ -116,9 +116,16 @@ def expects_an_exception(node: ast.AST) -> bool:
     return isinstance(node, ast.With) and "raises" in ast.unparse(node.items[0]).lower()
 
 
+def expects_a_message(node: ast.With) -> bool:
+    """Whether `node` fails unless its block warns or logs, as with `self.assertLogs()`."""
+    opened = node.items[0].context_expr
+    name = ast.unparse(opened.func).rpartition(".")[2] if isinstance(opened, ast.Call) else ""
+    return name == "warns" or name.startswith(("assertWarns", "assertLogs", "assertNoLogs"))
+
+
 def marks_of(node: ast.AST, must_hold: bool) -> list[tuple[list[ast.stmt], bool]]:
     """The blocks that count as a check when they are entered, and whether it then has failed."""
-    if isinstance(node, ast.With) and expects_an_exception(node):
+    if isinstance(node, ast.With) and (expects_an_exception(node) or expects_a_message(node)):
         return [(node.body, False)]
     if not isinstance(node, ast.Try):
         return []

@@ -3,10 +3,13 @@
 The grader joins this file and the others of its folder into one program.
 """
 
+import ast
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from checks import BrokenError, FailedError
+    from checks import BrokenError, FailedError, instrument
+    from names import Names
+    from runners import runners_of
     from tables import printing_tests, returning_tests
     from written import WrittenTests, line_at
 
@@ -53,3 +56,15 @@ def explain(error: BaseException, plan: dict[str, Any]) -> str:
     if isinstance(error, ModuleNotFoundError):
         return f"{said}. `grant.exec_packages` lists what may be imported"
     return said
+
+
+def warm_up() -> None:
+    """Has the interpreter specialise the code that reads tests, before the host's snapshot."""
+    test = "def check(f):\n    assert f([1, -2], '') == (3,), ''\n    for n in f.a: assert f(n) < 1"
+    for _ in range(20):
+        tree = ast.parse(test)
+        runners_of(tree, Names([tree]).used, "f")
+        instrument(tree, 0)
+
+
+warm_up()

@@ -20,18 +20,26 @@ USUAL_MODULES = {"np": "numpy", "numpy": "numpy", "pytest": "pytest"}
 
 
 def nodes_in_scope(parts: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Does not look inside functions, or at the literals of which a test is mostly made."""
+    """Does not look inside functions, and leaves out the calls and literals that fill a test."""
     pending: list[Any] = list(parts)
     while pending:
         node = pending.pop()
         kind = type(node)
-        if kind is ast.List or kind is ast.Tuple or kind is ast.Set:
+        if kind is ast.Constant:
+            continue
+        if kind is ast.Name or kind is ast.FunctionDef or kind is ast.AsyncFunctionDef:
+            yield node
+        elif kind is ast.List or kind is ast.Tuple or kind is ast.Set:
             pending += [item for item in node.elts if type(item) is not ast.Constant]
+        elif kind is ast.Call:
+            pending += (node.func, *node.args, *node.keywords)
+        elif kind is ast.Compare:
+            pending += (node.left, *node.comparators)
+        elif kind is ast.Assert:
+            pending += filter(None, (node.test, node.msg))
         elif kind is ast.UnaryOp:
             pending.append(node.operand)
-        elif kind is ast.Name or kind is ast.FunctionDef or kind is ast.AsyncFunctionDef:
-            yield node
-        elif kind is not ast.Constant:
+        else:
             yield node
             pending += ast.iter_child_nodes(node)
 

@@ -1,7 +1,9 @@
 """The `pytest` that tests import: its helpers and marks. `fixtures` and `runners` act on them."""
 
 import re
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
 from unittest import SkipTest
@@ -50,6 +52,15 @@ def raises(expected_exception: Any, *call: Any, **kwargs: Any) -> Raises:
     with Raises(expected_exception, None) as caught:
         call[0](*call[1:], **kwargs)
     return caught
+
+
+@contextmanager
+def warns(expected_warning: Any = Warning, *, match: Any = None) -> Iterator[list[Any]]:
+    with warnings.catch_warnings(record=True, action="always") as seen:
+        yield seen
+    messages = [str(each.message) for each in seen if issubclass(each.category, expected_warning)]
+    if not any(match is None or re.search(match, message) for message in messages):
+        raise Failed(f"DID NOT WARN {expected_warning}")
 
 
 class Mark:
@@ -124,6 +135,7 @@ def pytest_module() -> ModuleType:
         param=Parameters,
         raises=raises,
         skip=skip,
+        warns=warns,
         xfail=skip,
         __getattr__=missing_from_pytest,
     )

@@ -53,7 +53,7 @@ def line_at(place: Place, plan: dict[str, Any]) -> str:
 def parse_tests(plan: dict[str, Any]) -> list[ast.Module]:
     trees = []
     for index, source in enumerate(plan["sources"]):
-        if "assert" not in source and "raises" not in source:
+        if not any(word in source for word in ("assert", "raises", "warns")):
             raise ValueError(f"a test has no `assert`: {source!r:.100}")
         trees.append(ast.parse(source, f"test {index}"))
     # A module that checks nothing would pass any code, so the asserts beside it are used.

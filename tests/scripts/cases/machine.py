@@ -4,6 +4,8 @@ import array
 import asyncio
 import bisect
 import csv
+import hashlib
+import itertools
 import multiprocessing
 import os
 import pickle
@@ -31,7 +33,39 @@ def check_sizes():
     assert bisect.bisect_left(range(10**18), 10**30, key=lambda n: n * n) == 10**15
     assert random.Random(1).sample(range(10**18), 1) == [656247381085762037]
     assert random.Random(0.5).random() == 0.2794930785867423
+    assert list(itertools.islice("ab", 1, sys.maxsize)) == ["b"]
     assert csv.field_size_limit(sys.maxsize) == 131072
+
+
+def check_sets_of_tuples():
+    grid = {(x, y - 2) for x in range(3) for y in range(3)}
+    assert list(grid) == [
+        (2, -2),
+        (2, -1),
+        (0, 0),
+        (2, 0),
+        (1, -1),
+        (1, -2),
+        (0, -1),
+        (1, 0),
+        (0, -2),
+    ]
+    assert [inner[0] for inner, _ in {((n, None), 1.0) for n in range(6)}] == [0, 2, 3, 5, 4, 1]
+    assert (Fraction(1), Decimal(2**40), ()) in {(1.0, 2**40, ())}
+
+
+def depth(n):
+    return n and 1 + sum(depth(k) for k in [n - 1])
+
+
+def check_recursion_through_c():
+    sys.setrecursionlimit(10**5)
+    assert depth(7000) == 7000
+
+
+def check_key_derivation():
+    key = hashlib.pbkdf2_hmac("sha1", b"password", b"salt", 2, 25)
+    assert key.hex() == "ea6c014dc72d6f8ccd1ed92ace1d41f0d8de8957cae9313626"
 
 
 def check_layouts():

@@ -33,6 +33,7 @@ pub(super) fn python(root: &Path) -> Result<Vec<u8>> {
     ]
     .map(|package| root.join(package));
     shell::command("cp").arg("-R").args(packages).arg(&source).run()?;
+    crate::packages::build_runtime_module(root, &source)?;
     fs::write(scratch.path().join("empty.wit"), "package gradebox:build; world empty {}")?;
     let contract = root.join("wit/1.0.0");
     for (module, wit, world) in [

@@ -8,11 +8,17 @@ from . import stdlib  # noqa: F401
 
 # isort: split
 import json
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
+import _gradebox
 from wit_world import exports
 from wit_world.exports import grading
 from wit_world.imports import bundle
 from wit_world.imports.types import Capability, Description
+
+from gradebox_sdk import Sample
 
 from . import (
     answering,
@@ -20,8 +26,10 @@ from . import (
     driving,
     environment,
     monitoring,
+    prelude,
     script,
     site_packages,
+    snapshots,
     verdicts,
     warming,
     word_size,
@@ -33,25 +41,54 @@ from .host import HostSample, SuiteFiles
 __all__ = ["Generating", "Grading", "Program"]
 
 
+@cache
+def _prepare_for_script() -> None:
+    """Readies the interpreter for a script, which neither side of `exec` needs."""
+    tree.discover = granted.discover
+    monitoring.install()
+
+
+@cache
 def _load() -> script.Script:
-    """Readies the interpreter for a script, which neither side of `exec` needs, and loads it."""
-    if tree.discover is None:
-        tree.discover = granted.discover
-        sources = (bundle.read(path) or b"" for path in bundle.paths() if path.endswith(".py"))
-        authors.source = b"\n".join(sources).decode(errors="replace")
-        word_size.adapt_to(authors.source)
-        monitoring.install()
+    _prepare_for_script()
+    sources = (bundle.read(path) or b"" for path in bundle.paths() if path.endswith(".py"))
+    authors.source = b"\n".join(sources).decode(errors="replace")
+    word_size.adapt_to(authors.source)
     loaded = script.load()
-    granted.has_grant = Capability.FILES in loaded.description.needs
+    granted.has_grant |= Capability.FILES in loaded.description.needs
+    _warm_grading()
+    snapshots.prepare()
     return loaded
+
+
+def _load_packages() -> None:
+    """Loads a bundle that has no main file: a script's first imports, or the packages of `exec`."""
+    if "prelude" in site_packages.settings():
+        _prepare_for_script()
+        prelude.run()
+    else:
+        site_packages.preload()
+
+
+def _grade(grader: Callable[[Sample], Any], sample: grading.Sample) -> grading.Verdict:
+    result = grader(HostSample(sample, authors.config))
+    return verdicts.read(result, sample.output, authors.config)
+
+
+def _warm_grading() -> None:
+    """Monitoring has undone the interpreter's specialisations, which every grade would repeat."""
+    for _ in range(warming.ROUNDS):
+        for result in warming.RESULTS:
+            sample = grading.Sample("", '""', '""', "{}", "", 0)
+            _grade(lambda _: result, sample)  # noqa: B023 - it is called at once
 
 
 class Grading(exports.Grading):
     @reporting
     def describe(self) -> Description:
         if not bundle.entry():
-            site_packages.preload()
-            return Description("exec", "0.0.0", "", None, [])
+            _load_packages()
+            return Description("packages", "0.0.0", "", None, [])
         loaded = _load()
         loaded.grader()
         return loaded.description
@@ -61,10 +98,8 @@ class Grading(exports.Grading):
 
     @reporting
     def grade(self, sample: grading.Sample) -> grading.Verdict:
-        seen = HostSample(sample, authors.config)
-        granted.is_available = True
         site_packages.seed(sample.seed)
-        return verdicts.read(script.load().grader()(seen), sample.output, authors.config)
+        return _grade(script.load().grader(), sample)
 
 
 class Generating(exports.Generating):
@@ -79,7 +114,6 @@ class Generating(exports.Generating):
 
     @reporting
     def generate(self, seed: int, index: int) -> str:
-        granted.is_available = True
         site_packages.seed(seed)
         offered = {"index": index, "config": json.loads(authors.config), "files": SuiteFiles()}
         case = script.load().generator().call([seed], offered)
@@ -88,7 +122,7 @@ class Generating(exports.Generating):
 
 class Program(exports.Program):
     def prepare(self, source: str) -> None:
-        driving.prepare(source)
+        _gradebox.call_on_large_stack(driving.prepare, source)
 
     @reporting
     def drive(self, input: str) -> str:
@@ -98,9 +132,9 @@ class Program(exports.Program):
         answering.receive(source)
 
     def answer(self, request: bytes) -> bytes:
-        return answering.answer(request)
+        return _gradebox.call_on_large_stack(answering.answer, request)
 
 
 warming.warm_runtime()
 environment.prepare()
-warming.leave_headroom()
+snapshots.prepare()

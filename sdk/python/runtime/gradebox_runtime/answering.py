@@ -1,28 +1,19 @@
 """The submission's side of `exec`. It can subvert all of this, and gains nothing by that."""
 
 import asyncio
-import atexit
 import copy
-import io
 import itertools
 import operator
-import os
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 from pickle import loads as unpickle
 from types import CoroutineType, GeneratorType, ModuleType
-from typing import Any, NoReturn
+from typing import Any
 
-from . import authors, refusals, word_size
-from .concurrency import scheduler
-from .filesystem import descriptors, streams
-from .filesystem.descriptors import OpenFile
-from .filesystem.tree import File
-from .relay import assumed_imports, borrowed, enums, errors, replay
+from . import authors, programs, refusals
+from .relay import borrowed, enums, errors, replay
 from .relay.peer import Peer
 from .relay.surroundings import SubmissionSurroundings
 
@@ -45,6 +36,7 @@ class _Kept:
 
 class _Connection(Peer):
     def __init__(self) -> None:
+        super().__init__(follows_changes=True)
         self.player = replay.Player()
         self._surroundings = SubmissionSurroundings()
         self._objects: list[Any] = []
@@ -118,20 +110,9 @@ def _is_exception_class(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, BaseException)
 
 
-def _execute(name: str, assume_imports: bool) -> dict[str, Any]:
-    word_size.adapt_to(authors.source)
-    code = compile(authors.source, "submission.py", "exec", dont_inherit=True)
-    module = sys.modules[name] = ModuleType(name)
-    module.__file__ = "submission.py"
-    if assume_imports:
-        assumed_imports.provide(code, vars(module))
-    exec(code, vars(module))
-    return vars(module)
-
-
 @cache
 def _imported(assume_imports: bool) -> dict[str, Any]:
-    return _execute("submission", assume_imports)
+    return programs.execute("submission", assume_imports)
 
 
 def _load(names: tuple[str, ...] | None, assume_imports: bool) -> dict[str, Any]:
@@ -145,50 +126,10 @@ def _load(names: tuple[str, ...] | None, assume_imports: bool) -> dict[str, Any]
     }
 
 
-class _Exit(BaseException):
-    """`os._exit` was called, so nothing more is flushed or run."""
-
-
-def _exit_at_once(status: int) -> NoReturn:
-    raise _Exit(status)
-
-
 def _run(given: str, assume_imports: bool) -> str:
     printed: list[bytes] = []
-    descriptors.table[0] = OpenFile(File(given.encode), can_read=True, can_write=False)
-    descriptors.table[1] = OpenFile(File(), can_read=False, can_write=True, sink=printed.append)
-    stdin, stdout = streams.open(0, closefd=False), streams.open(1, "w", closefd=False)
-    vars(sys).update(stdin=stdin, __stdin__=stdin, stdout=stdout, __stdout__=stdout)
-    vars(os).update(_exit=_exit_at_once)
-    try:
-        try:
-            _execute("__main__", assume_imports)
-        except SystemExit as end:
-            if end.code:
-                raise
-        _shut_down(stdout)
-    except _Exit as end:
-        if end.args[0]:
-            raise SystemExit(*end.args) from None
+    programs.run(given, printed.append, assume_imports)
     return b"".join(printed).decode(errors="replace")
-
-
-def _shut_down(stdout: io.TextIOWrapper) -> None:
-    """Does what the interpreter does at exit. Each step may print."""
-    scheduler.finish()
-    atexit._run_exitfuncs()
-    for stream in (sys.stdout, stdout):
-        # The program may have closed or detached either one.
-        with suppress(ValueError, AttributeError):
-            stream.flush()
-    # A writer of the program's own flushes when it is finalized. Freeing data would waste fuel.
-    scope = vars(sys.modules["__main__"])
-    for name in [name for name in scope if not name.startswith("__")]:
-        if hasattr(type(scope[name]), "__del__"):
-            scope[name] = None
-    for stream in list(streams.writers):
-        with suppress(ValueError, OSError):
-            stream.flush()
 
 
 _event_loop = cache(asyncio.Runner)

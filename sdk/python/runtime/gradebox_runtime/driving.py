@@ -1,18 +1,15 @@
 """The driver's side of `exec`. A driver defines `drive(submission, input)`, which returns JSON."""
 
-import ast
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from enum import Enum
 from json import dumps, loads
-from types import CodeType
 from typing import Any
 
 from componentize_py_types import Err
 from wit_world.imports import submission as host
 
-from . import refusals, warming
+from . import refusals, snapshots
 from .relay import enums, errors, lending, replay
 from .relay.patches import Mirror
 from .relay.peer import Peer
@@ -92,6 +89,7 @@ class _Connection(Peer):
     """The driver's end, until the next restart. It trusts nothing that it reads."""
 
     def __init__(self, mirror: Mirror, public_paths: list[str]) -> None:
+        super().__init__(follows_changes=False)
         self.surroundings = DriverSurroundings(mirror)
         self._public_paths = public_paths
         self.recorder = replay.Recorder(host.call, host.restart)
@@ -192,30 +190,21 @@ def _may_raise(kind: Any) -> bool:
     )
 
 
-_driver: CodeType | Exception = RuntimeError("there is no driver")
+_driver: dict[str, Any] = {"__name__": "driver"}
+_failure: BaseException | None = None
 
 
 def prepare(source: str) -> None:
-    """Compiles the driver and makes its imports. The host keeps a snapshot of the result."""
-    global _driver  # noqa: PLW0603 - an instance has one driver
+    """Runs the driver's top level. The host keeps a snapshot of the result."""
+    global _failure  # noqa: PLW0603 - an instance has one driver
     try:
-        tree = ast.parse(source, "driver.py")
-        _driver = compile(tree, "driver.py", "exec", dont_inherit=True)
-    except Exception as error:
-        _driver = error
-        return
-    for node in tree.body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            # The same import fails again when the driver runs, and is reported then.
-            with suppress(Exception):
-                exec(compile(ast.Module([node], []), "driver.py", "exec"), {})
-    del tree
-    warming.leave_headroom()
+        exec(compile(source, "driver.py", "exec", dont_inherit=True), _driver)
+    except BaseException as error:
+        _failure = error
+    snapshots.prepare()
 
 
 def drive(given: str) -> str:
-    if isinstance(_driver, Exception):
-        raise _driver
-    scope: dict[str, Any] = {"__name__": "driver"}
-    exec(_driver, scope)
-    return dumps(scope["drive"](Submission(), loads(given)), allow_nan=False)
+    if _failure:
+        raise _failure
+    return dumps(_driver["drive"](Submission(), loads(given)), allow_nan=False)

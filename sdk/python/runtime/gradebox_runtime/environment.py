@@ -1,6 +1,5 @@
 """Makes the interpreter look as scripts expect. It runs when the runtime is built."""
 
-import gc
 import importlib
 import io
 import os
@@ -41,8 +40,6 @@ def prepare() -> None:
     word_size.install()
     caching.install()
     _open_standard_streams()
-    gc.collect()
-    gc.freeze()
 
 
 def _open_standard_streams() -> None:

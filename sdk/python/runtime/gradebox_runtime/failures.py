@@ -4,6 +4,7 @@ import functools
 import traceback
 from collections.abc import Callable
 
+import _gradebox
 from componentize_py_types import Err
 
 from . import refusals
@@ -29,11 +30,11 @@ class BadVerdictError(ReportedError):
         super().__init__(f"verdict: the script gave {what}")
 
 
-def reporting[**P, T](export: Callable[P, T]) -> Callable[P, T]:
+def reporting[*A, T](export: Callable[[*A], T]) -> Callable[[*A], T]:
     @functools.wraps(export)
-    def guarded(*args: P.args, **kwargs: P.kwargs) -> T:
+    def guarded(*args: *A) -> T:
         try:
-            result = export(*args, **kwargs)
+            result = _gradebox.call_on_large_stack(export, *args)
             refusals.check()
         except BaseException as error:
             message = explain(refusals.first or error)

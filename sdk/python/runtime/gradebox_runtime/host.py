@@ -14,6 +14,9 @@ from gradebox_sdk import Files, Finish, Message, Reply, Sample, Stopped
 
 from .failures import clean
 
+# The host's JSON is canonical, so it needs none of the checks that `json.loads` adds.
+_decode = json.JSONDecoder().raw_decode
+
 
 class SuiteFiles(Files):
     _root = files.Root.SUITE
@@ -41,8 +44,8 @@ class HostSample(Sample):
 
     def __init__(self, sample: grading.Sample, config: str) -> None:
         self.id, self.output, self.seed = sample.id, sample.output, sample.seed
-        self.input, self.metadata = json.loads(sample.input), json.loads(sample.metadata)
-        self.expected, self.config = json.loads(sample.expected or "null"), json.loads(config)
+        self.input, self.metadata = _decode(sample.input)[0], _decode(sample.metadata)[0]
+        self.expected, self.config = _decode(sample.expected or "null")[0], _decode(config)[0]
 
     @cached_property
     def transcript(self) -> list[Message]:  # type: ignore[override]

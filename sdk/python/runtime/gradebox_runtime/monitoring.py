@@ -17,7 +17,7 @@ _SIGNS: dict[type, dict[str, str]] = {
         ("C ssize_t", "C size_t", "C long", "C unsigned long", "index-sized", "repetition number"),
         _NARROW,
     ),
-    RecursionError: {"Stack overflow": "the sandbox's C stack is an eighth of the usual size"},
+    RecursionError: {"Stack overflow": "the sandbox's C stack may end sooner than yours"},
     ValueError: {"<= sys.maxsize": _NARROW},
     sqlite3.OperationalError: {
         "database is locked": "in the sandbox a database is locked while it has changes to commit",

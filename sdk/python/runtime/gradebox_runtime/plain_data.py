@@ -38,7 +38,7 @@ _CLASSES = {
 
 _MUTABLE = frozenset(
     ("list", "dict", "set", "deque", "bytearray", "array", "ndarray"),
-) | {"Counter", "OrderedDict", "defaultdict"}
+) | {"Counter", "OrderedDict", "defaultdict", "SortedDict"}
 
 
 def _flat(mapping: Any) -> Iterable[Any]:
@@ -63,6 +63,12 @@ def _named_tuple(name: str, fields: tuple[str, ...]) -> Any:
 
 def _factory(value: Any) -> Any:
     return value if any(value is kind for kind in _CLASSES.values()) else None
+
+
+def _sorted_dict(is_in_natural_order: bool, *parts: Any) -> Any:
+    """A function that orders the keys cannot cross, so a plain dict keeps their order instead."""
+    kind = getattr(sys.modules.get("sortedcontainers"), "SortedDict", dict)
+    return kind(_paired(parts)) if is_in_natural_order else _paired(parts)
 
 
 type _Split = Callable[[Any], Iterable[Any]]
@@ -106,6 +112,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
     "class": _CLASSES.__getitem__,
     "namedtuple": lambda name, fields, *items: _named_tuple(name, fields)(*items),
     "nan": lambda owner: getattr(sys.modules.get(_OWNERS_OF_NAN[owner]), "nan", math.nan),
+    "SortedDict": _sorted_dict,
     "ndarray": arrays.make,
     "generic": lambda *parts: arrays.make(*parts)[()],
 }
@@ -114,6 +121,7 @@ _MAKERS: dict[str, Callable[..., Any]] = {
 _PACKAGE_FORMS: dict[tuple[str, str], tuple[str, _Split]] = {
     ("numpy", "ndarray"): ("ndarray", arrays.split),
     ("numpy", "generic"): ("generic", arrays.split),
+    ("sortedcontainers", "SortedDict"): ("SortedDict", lambda it: (not it.key, *_flat(it))),
     ("sortedcontainers", "SortedList"): ("list", list),
     ("sortedcontainers", "SortedSet"): ("set", list),
 }

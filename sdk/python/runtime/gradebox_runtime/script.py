@@ -1,6 +1,5 @@
 """Loads the script. The host takes a snapshot afterwards, so all that can be done early is."""
 
-import gc
 import importlib
 import json
 import random
@@ -16,7 +15,7 @@ from wit_world.imports.types import Capability, Description
 
 from gradebox_sdk import Sample
 
-from . import forms, site_packages, warming
+from . import forms, prelude, site_packages, warming
 from .failures import ReportedError, explain
 from .importer import SourceFinder, read_bundled
 
@@ -69,15 +68,14 @@ def _load() -> Script:
     sys.meta_path.insert(1, SourceFinder(sources))
     sys.argv = [bundle.entry()]
     random.seed(0)
+    prelude.raise_failure(bundle.entry(), read_bundled(bundle.entry()))
 
     module = importlib.import_module(bundle.entry().removesuffix(".py"))
     function = site_packages.settings().get("function")
     grade, generate = forms.grader(module, function), forms.generator(module, function)
     script = Script(_describe(module), grade, generate, function)
-    warming.warm({path: read_bundled(path) for path in sources}, packages)
-    # Otherwise the first full collection of every grade would write to all of memory.
-    gc.freeze()
-    warming.leave_headroom()
+    warming.warm_script({path: read_bundled(path) for path in sources})
+    warming.warm_packages(packages, hidden)
     return script
 
 

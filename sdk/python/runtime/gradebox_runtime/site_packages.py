@@ -1,15 +1,15 @@
 """Installs the packages that the host has pinned for a script, or for both sides of `exec`."""
 
-import gc
 import json
 import random
 import re
 import sys
+from functools import cache
 from typing import Any
 
 from wit_world.imports import bundle
 
-from . import archives, warming
+from . import archives, snapshots, warming
 from .importer import PackageFinder, read_bundled
 from .unavailable import UnavailableFinder
 
@@ -22,6 +22,7 @@ def settings() -> dict[str, Any]:
     return dict(json.loads(bundle.read(SETTINGS) or "{}"))
 
 
+@cache
 def install() -> tuple[PackageFinder, dict[str, archives.Files]]:
     """Makes the packages importable. Returns their finder, and the files of each by its name."""
     unavailable = UnavailableFinder(settings().get("unavailable", {}))
@@ -47,9 +48,8 @@ def preload() -> None:
         files = by_package.get(archives.normalised(name), {})
         tops = (re.fullmatch(r"([a-zA-Z]\w*)(?:/__init__)?\.py", path) for path in files)
         warming.import_early(sorted(top[1] for top in tops if top))
-    warming.warm({}, packages)
-    gc.freeze()
-    warming.leave_headroom()
+    warming.warm_packages(packages, set())
+    snapshots.prepare()
 
 
 def seed(value: int) -> None:

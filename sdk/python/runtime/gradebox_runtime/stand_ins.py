@@ -1,6 +1,8 @@
 """Modules that this build of Python lacks. Each can be imported, and fails when it is used."""
 
 import errno
+import hashlib
+import hmac
 import importlib
 import os
 import sys
@@ -39,7 +41,7 @@ _UNUSABLE = {
 
 # These modules are there, but lack functions that libraries import by name.
 _LACKING = {
-    "hashlib": "pbkdf2_hmac scrypt",
+    "hashlib": "scrypt",
     "os": "getloadavg killpg mkfifo setsid statvfs waitstatus_to_exitcode",
     "shutil": "disk_usage",
 }
@@ -204,7 +206,28 @@ def _ssl() -> dict[str, Any]:
     )
 
 
+def _pbkdf2_hmac(
+    hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None
+) -> bytes:
+    """Follows RFC 8018. CPython takes this function from OpenSSL, which this build lacks."""
+    keyed = hmac.new(bytes(memoryview(password)), digestmod=hash_name)
+    length = keyed.digest_size if dklen is None else dklen
+    if iterations < 1 or length < 1:
+        raise ValueError("the iterations and the key length must be greater than 0")
+    key = b""
+    while len(key) < length:
+        block, total = bytes(memoryview(salt)) + (len(key) // keyed.digest_size + 1).to_bytes(4), 0
+        for _ in range(iterations):
+            step = keyed.copy()
+            step.update(block)
+            block = step.digest()
+            total ^= int.from_bytes(block)
+        key += total.to_bytes(keyed.digest_size)
+    return key[:length]
+
+
 def install() -> None:
+    vars(hashlib).update(pbkdf2_hmac=_pbkdf2_hmac)
     for name, members in _LACKING.items():
         lacking = {member: unusable(name, member) for member in members.split()}
         vars(importlib.import_module(name)).update(lacking)

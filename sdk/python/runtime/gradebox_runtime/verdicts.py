@@ -16,7 +16,8 @@ _EVIDENCE = "`output`: (start, end), `message`: index, `suite_file` or `workspac
 
 
 def read(result: Any, output: str, config: str) -> grading.Verdict:
-    if isinstance(result, Mapping):
+    fields: Mapping[str, Any]
+    if type(result) is dict or isinstance(result, Mapping):
         fields = result
     elif result is None:
         fields = {"pass": None, "reason": "the script returned None, which abstains"}
@@ -35,7 +36,7 @@ def read(result: Any, output: str, config: str) -> grading.Verdict:
     if "pass" not in fields and score is not None:
         passed = score >= json.loads(config).get("threshold", 1)
     metrics = fields.get("metrics") or {}
-    if not isinstance(metrics, Mapping):
+    if metrics and not isinstance(metrics, Mapping):
         raise BadVerdictError("`metrics` that are not a dict")
     return grading.Verdict(
         status=_status(passed),

@@ -12,10 +12,11 @@ from contextlib import contextmanager, suppress
 from . import plain_data, refusals, verdicts
 from .importer import SITE, PackageFinder
 
-_HEADROOM = 6 << 20
-
 # Enough for the interpreter to specialise a function's bytecode.
-_ROUNDS = 20
+ROUNDS = 20
+
+# One of each kind of result that graders often return.
+RESULTS = (True, 0.5, 1, None, {"pass": True, "answer": "", "metrics": {"m": 1}})
 
 # For each function of `re`, how many arguments come before its flags.
 _FLAGS_AT = {"compile": 1, "split": 3, "sub": 4, "subn": 4} | dict.fromkeys(
@@ -59,25 +60,22 @@ langdetect.detector_factory.init_factory()
 """,
 }
 
+# The packages' files whose late imports have been dealt with.
+_searched: set[str] = set()
+
 
 def warm_runtime() -> None:
     """Fills the caches of the runtime's own code, and of the compiler."""
-    results = [True, 0.5, 1, None, {"pass": True, "answer": "", "metrics": {"m": 1}}]
     values = (None, True, 1, 1.5, "", [1], (1,), {"": 1}, {1}, len)
-    for _ in range(_ROUNDS):
-        for result in results:
+    for _ in range(ROUNDS):
+        for result in RESULTS:
             verdicts.read(result, json.dumps(json.loads('{"": ["", 1]}')), "{}")
         plain_data.loads(plain_data.dumps(values, lambda _: 0), str)
         compile(ast.parse("def f(x): assert x == [1, '']"), "", "exec")
 
 
-def leave_headroom() -> None:
-    """The host can restore an instance only if its memory has not grown."""
-    bytes(_HEADROOM)
-
-
-def warm(sources: dict[str, bytes], packages: PackageFinder) -> None:
-    """Makes the script's late imports, and prepares for those of its packages."""
+def warm_script(sources: dict[str, bytes]) -> None:
+    """Makes the script's late imports, and compiles its patterns."""
     for path, source in sources.items():
         scope = {"__package__": path.rpartition("/")[0].replace("/", ".")}
         for node in _inside_functions(source):
@@ -87,13 +85,14 @@ def warm(sources: dict[str, bytes], packages: PackageFinder) -> None:
             elif isinstance(node, ast.Call):
                 with suppress(Exception), warnings.catch_warnings(action="ignore"):
                     _compile_pattern(node)
-    for module, first_use in _FIRST_USES.items():
-        if module in sys.modules:
-            with _attempt():
-                exec(first_use, {})
-    _prepare_late_imports(
-        packages, {path.partition("/")[0].removesuffix(".py") for path in sources}
-    )
+
+
+def warm_packages(packages: PackageFinder, siblings: set[str]) -> None:
+    """Does what the packages that were imported since the last call put off until they are used."""
+    for module in [module for module in _FIRST_USES if module in sys.modules]:
+        with _attempt():
+            exec(_FIRST_USES.pop(module), {})
+    _prepare_late_imports(packages, siblings)
 
 
 def import_early(modules: list[str]) -> None:
@@ -125,9 +124,10 @@ def _prepare_late_imports(packages: PackageFinder, siblings: set[str]) -> None:
     A package's module is not run, since that could change what other modules do.
     """
     # sympy would take the whole allowance, and its first use has already imported what is usual.
-    files = sorted(packages.executed, key=lambda file: file.startswith(f"{SITE}sympy/"))
-    allowance = _MOST_PRECOMPILED
-    seen, names = set(files), set[str]()
+    new = (file for file in packages.executed if file not in _searched)
+    files = sorted(new, key=lambda file: file.startswith(f"{SITE}sympy/"))
+    allowance, names = _MOST_PRECOMPILED, set[str]()
+    _searched.update(files)
     for file in files:
         for name in _indented_imports(file, packages.get_data(file)):
             if name in names or name in sys.modules:
@@ -138,13 +138,16 @@ def _prepare_late_imports(packages: PackageFinder, siblings: set[str]) -> None:
                 if top not in siblings and top not in _NOT_IMPORTED_EARLY:
                     with _attempt():
                         importlib.import_module(name)
-            elif (late := packages.module_file(SITE + name.replace(".", "/"))) and late not in seen:
-                seen.add(late)
+            elif (late := packages.module_file(SITE + name.replace(".", "/"))) and (
+                late not in _searched
+            ):
+                _searched.add(late)
                 if (size := len(packages.get_data(late))) <= allowance:
                     allowance -= size
                     with suppress(Exception), warnings.catch_warnings(action="ignore"):
                         packages.precompile(late)
                     files.append(late)
+    _searched.update(packages.executed)
 
 
 def _indented_imports(file: str, source: bytes) -> Iterator[str]:

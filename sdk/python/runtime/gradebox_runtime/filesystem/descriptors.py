@@ -73,6 +73,9 @@ def open(path: Any, flags: int, mode: int = 0o777, *, dir_fd: int | None = None)
     else:
         if flags & os.O_CREAT and flags & os.O_EXCL:
             raise error(errno.EEXIST, path)
+        needed = stat.S_IRUSR * can_read | stat.S_IWUSR * can_write
+        if node.mode & needed != needed:
+            raise error(errno.EACCES, path)
     if isinstance(node, Folder) and can_write:
         raise error(errno.EISDIR, path)
     if isinstance(node, File):

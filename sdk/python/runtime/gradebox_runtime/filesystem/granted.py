@@ -40,9 +40,6 @@ _PROBING = {"importlib", "inspect", "linecache", "tempfile", "_frozen_importlib_
 # Everything in these folders is known without asking.
 _COMPLETE = ("/tmp/", "/site-packages/", "/python/", "/dev/")
 
-# The contract gives a plugin no files until a grade or a generation begins.
-is_available = False
-
 # Whether something is known to be granted, so that the host can be asked for the list.
 has_grant = False
 
@@ -54,15 +51,9 @@ def discover(full: str, purpose: Purpose) -> None:
         return
     is_wanted = purpose != "create" and _is_wanted(full, purpose)
     name = full.removeprefix(f"{SCRIPT}/") if full != SCRIPT else "."
-    if is_wanted and not is_available:
-        refuse(
-            f"`{name}` cannot be read at the script's top level, which gets no files. Read it"
-            " inside the function, or import the module that reads it there, and name it in"
-            " `grant.files`"
-        )
     if is_wanted and not has_grant:
         log.write(clean(f"Looking for `{name}` among the files of `grant.files`.\n"))
-    if is_available and (is_wanted or has_grant):
+    if is_wanted or has_grant:
         _mount(full)
     if is_wanted and (full == SCRIPT or tree.peek(full) is None):
         _check_absent(full, name)

@@ -15,7 +15,7 @@ from typing import Any, cast
 
 from ..concurrency import scheduler
 from ..filesystem import sharing, tree
-from . import errors, patches
+from . import errors, logs, patches
 from .files import SharedFiles
 
 _OUTPUTS = ("stdout", "stderr")
@@ -31,7 +31,7 @@ class _Shared:
     """The clock and `sys.path`, which either side may change. No import here reads the latter."""
 
     def __init__(self) -> None:
-        self._time, self._path = time(), list[str]()
+        self._time, self._path = time(), sys.path.copy()
 
     def tell(self) -> dict[str, Any]:
         news: dict[str, Any] = {}
@@ -57,6 +57,7 @@ class DriverSurroundings:
             "captured": [],
             "environment": {},
             "records_warnings": False,
+            "records_logs": False,
         }
         self._patches: list[patches.Patch] = []
         self.seeded: set[str] = set()
@@ -74,6 +75,7 @@ class DriverSurroundings:
             "folder": tree.working_folder,
             "captured": [name for name in _OUTPUTS if streams[name] is not streams[f"__{name}__"]],
             "records_warnings": vars(warnings)["_showwarnmsg_impl"] is not _SHOW_WARNING,
+            "records_logs": logs.are_captured(),
             "environment": dict(os.environ) if os.environ else {},
         }
         news = {name: value for name, value in state.items() if value != self._told[name]}
@@ -97,6 +99,8 @@ class DriverSurroundings:
                 # This goes past the filters, one of which could make it an exception here.
                 warning = errors.rebuild(category, text, (text,), ())
                 warnings.showwarning(cast("Warning", warning), category, "submission.py", 1)
+        if self._told["records_logs"]:
+            logs.emit(news.get("logs", ()))
         with self._mirror.lifted():
             self._files.take(news.get("files", ()))
             self._shared.hear(news)
@@ -114,6 +118,7 @@ class SubmissionSurroundings:
         self._environment: dict[str, str] = {}
         self._recording = ExitStack()
         self._warnings: list[warnings.WarningMessage] = []
+        self._logs: logs.Recorder | None = None
 
     def tell(self) -> dict[str, Any]:
         news = self._shared.tell()
@@ -122,6 +127,8 @@ class SubmissionSurroundings:
         if self._warnings:
             news["warnings"] = [(str(each.message), each.category) for each in self._warnings]
             self._warnings.clear()
+        if self._logs and self._logs.records:
+            news["logs"], self._logs.records = self._logs.records, []
         for name, stream in self._captured.items():
             if not stream.closed and stream.tell():
                 news[name] = stream.getvalue()
@@ -147,6 +154,10 @@ class SubmissionSurroundings:
             if news["records_warnings"]:
                 recorder = warnings.catch_warnings(record=True, action="always")
                 self._warnings = self._recording.enter_context(recorder)
+        if "records_logs" in news:
+            if self._logs:
+                self._logs.stop()
+            self._logs = logs.Recorder() if news["records_logs"] else None
         if "environment" in news:
             for name in self._environment:
                 os.environ.pop(name, None)

@@ -2,19 +2,27 @@
 
 import builtins
 import csv
+import itertools
 import re
 import sys
 from compression._common import _streams
 from types import SimpleNamespace
+from typing import Any
 
 from . import hashes, layouts, ranges
 
 _NARROW = sys.maxsize
 _field_size_limit = csv.field_size_limit
+_islice = itertools.islice
 
-_LENGTH_OF_RANGE = re.compile(r"len\(\s*range\(")
-_SEARCH_OF_RANGE = re.compile(r"bisect\w*\(\s*range\(")
+_LENGTH_OF_RANGE = re.compile(r"(?:len\(|=)\s*range\(")
+_SEARCH_OF_RANGE = re.compile(r"(?:bisect\w*\(|=)\s*range\(")
 _HASH = re.compile(r"\bhash\b")
+
+
+def _slice(iterable: Any, /, *bounds: Any) -> Any:
+    """No program has the fuel to take 2³¹ items, so that many can stand for more."""
+    return _islice(iterable, *(min(n, _NARROW) if isinstance(n, int) else n for n in bounds))
 
 
 def install() -> None:
@@ -35,5 +43,7 @@ def adapt_to(source: str) -> None:
         vars(builtins).update(len=ranges.length)
     if "bisect" in source and _SEARCH_OF_RANGE.search(source):
         ranges.widen_bisect()
+    if "islice" in source:
+        vars(itertools).update(islice=_slice)
     if "hash" in source and _HASH.search(source):
         vars(builtins).update(hash=hashes.hash_for_caller)
