@@ -37,6 +37,7 @@ mod reproducible;
 mod running;
 mod scale;
 mod scripts;
+mod serve;
 mod shards;
 mod sharing;
 mod show;

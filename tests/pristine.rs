@@ -150,7 +150,7 @@ fn a_submission_at_the_edge_of_the_stack_is_not_taken_for_tampering() {
     let nested = |depth| {
         format!("import json\njson.loads('[' * {depth} + ']' * {depth})\ndef f(): return 1")
     };
-    let project = submissions(&(6000..14_000).step_by(100).map(nested).collect::<Vec<_>>());
+    let project = submissions(&(40_000..104_000).step_by(800).map(nested).collect::<Vec<_>>());
     let graded = project.grade("");
     assert_eq!(
         (graded.outcomes()[0], &graded.grade(79)["usage"]["overflowed"]),

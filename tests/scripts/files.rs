@@ -113,9 +113,20 @@ fn the_suites_real_folder_is_out_of_reach() {
 }
 
 #[test]
-fn the_top_level_is_told_that_it_gets_no_files() {
-    let source = "try: words = open('words.txt').read()\nexcept: words = ''\ndef grade(s): ...";
-    let project = project("g.py", source, "grant.files = ['words.txt']", &["x"]);
+fn the_top_level_reads_granted_files_and_no_others() {
+    // The loop makes loading slow enough for its snapshot to be cached.
+    let source = "try: words = open('words.txt').read()\nexcept: words = ''\n\
+                  for _ in range(10**7): pass\ndef grade(s): return s.output == words";
+    let project = project("g.py", source, "grant.files = ['words.txt']", &["at the root"]);
     write_data(&project);
-    project.run("lock").assert(2, &["`words.txt` cannot be read at the script's top level"]);
+    assert_eq!(project.grade("--out run").outcomes(), ["pass"]);
+    assert_eq!(project.grade("--no-snapshot").outcomes(), ["pass"]);
+    project.write("words.txt", "changed");
+    assert_eq!(project.grade("--draft").outcomes(), ["fail"]);
+    project.run("verify run").assert(0, &[]);
+
+    project.edit("suite.toml", "words.txt", "data/*");
+    project.run("lock").assert(2, &["top level", "add \"words.txt\" to `grant.files`"]);
+    project.edit("suite.toml", "grant.files", "# ");
+    project.run("lock").assert(2, &["top level", "grant = { files"]);
 }

@@ -51,6 +51,33 @@ fn versions_and_tags_are_chosen_as_the_specifications_say() {
 }
 
 #[test]
+fn an_edit_below_the_first_imports_does_not_import_them_again() {
+    let index = Index::start();
+    let slow = "import os, time\nfor _ in range(10**7): pass\nLOADED = time.time(), os.urandom(4)\nprint('imported')";
+    wheel(&index, "slow-1-py3-none-any.whl", "", &[("slow.py", slow), ("bad.py", "\n1 / 0")])
+        .unwrap();
+    let top = "import os, time\nimport slow\nNOW = time.time(), os.urandom(4)";
+    let grade = "{'pass': slow.LOADED[0] < NOW[0] < time.time() and slow.LOADED[1] != NOW[1], 'reason': NOW}";
+    let project = script("['slow']", &format!("{top}\ndef grade(s): return {grade}"));
+    let try_it = |flags: &str| {
+        let mut grade =
+            index.run(&project, &format!("plugin try g.py --output x --json {flags}")).json();
+        assert_eq!(grade["status"], "pass", "{grade}");
+        (grade["log"].take().to_string().contains("imported"), grade)
+    };
+    let (_, first) = try_it("");
+    project.edit("g.py", "def grade", "# An edit.\ndef grade");
+    let (was_imported, edited) = try_it("");
+    assert!(!was_imported && edited["reason"] == first["reason"]);
+    assert_eq!(try_it("--no-snapshot"), (true, edited));
+
+    project.edit("g.py", "import slow", "import slow\nimport bad");
+    let line = project.read("g.py").lines().position(|line| line == "import bad").unwrap() + 1;
+    let words = [&*format!("g.py:{line}: ZeroDivisionError"), "site-packages/bad.py\", line 2"];
+    index.run(&project, "lock").assert(2, &words);
+}
+
+#[test]
 fn a_conflict_is_traced_past_the_choices_that_had_no_part_in_it() {
     let index = Index::start();
     let bystanders: Vec<_> = (0..12).map(|number| format!("m{number}")).collect();

@@ -58,6 +58,8 @@ fn dictionary(name: &str) -> Result<String> {
         }
         ("logs", _) => vec!["host/logs".into()],
         ("wheels", _) => vec!["host/fetch/src/wheels".into()],
+        ("extension", _) => vec!["host/sandbox/src/extension".into()],
+        ("query", _) => vec!["host/server".into()],
         ("replies", _) => vec!["host/net".into()],
         _ => vec!["host/core".into(), "host/suite".into()],
     };

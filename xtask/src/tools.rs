@@ -191,6 +191,11 @@ pub fn strace() -> Result<PathBuf> {
     }
 }
 
+/// conda-forge's nginx.
+pub fn nginx() -> Result<PathBuf> {
+    Ok(conda("nginx", &["nginx"])?.join("sbin/nginx"))
+}
+
 /// Chromium or Chrome: the machine's own, or else Debian's, installed if this is root.
 pub fn chromium() -> Result<PathBuf> {
     let find = || {

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 /// Each crate in `host/`, and the others that it may depend on.
-const ALLOWED: [(&str, &[&str]); 13] = [
+const ALLOWED: [(&str, &[&str]); 14] = [
     ("core", &[]),
     ("stats", &[]),
     ("net", &[]),
@@ -23,12 +23,18 @@ const ALLOWED: [(&str, &[&str]); 13] = [
         "gradebox",
         &["core", "stats", "sandbox", "suite", "record", "fetch", "logs", "engine", "analysis"],
     ),
-    ("cli", &["gradebox"]),
+    ("server", &["gradebox"]),
+    ("cli", &["gradebox", "server"]),
     ("python", &["gradebox", "cli"]),
 ];
 /// Outside crates that one crate alone may use.
-const CONFINED: [(&str, &str); 4] =
-    [("wasmtime", "sandbox"), ("reqwest", "net"), ("cap-std", "core"), ("clap", "cli")];
+const CONFINED: [(&str, &str); 5] = [
+    ("wasmtime", "sandbox"),
+    ("reqwest", "net"),
+    ("cap-std", "core"),
+    ("axum", "server"),
+    ("clap", "cli"),
+];
 
 /// A module's path from its crate's root.
 type Module = Vec<String>;
@@ -170,7 +176,8 @@ fn no_module_imports_through_its_crates_root() {
 #[test]
 fn only_the_front_ends_name_their_flags() {
     let flag = regex(r"`(gradebox [\w ]*)?--[a-z]");
-    for (name, modules) in crates().filter(|(name, _)| !["cli", "python"].contains(name)) {
+    for (name, modules) in crates().filter(|(name, _)| !["cli", "python", "server"].contains(name))
+    {
         for (module, code) in modules {
             let line = code.lines().find(|line| flag.is_match(line));
             assert_eq!(line, None, "{name}::{} should give a `Hint`", module.join("::"));

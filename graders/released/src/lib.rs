@@ -56,6 +56,11 @@ impl Release {
         matches!(&*self.name, "std/python" | "std/javascript")
     }
 
+    /// Whether it is a Python runtime that runs on a large stack, and can load a script's first imports by themselves.
+    pub fn is_later_python(&self) -> bool {
+        self.name == "std/python" && self.version > Version::new(1, 0, 0)
+    }
+
     /// The later versions of the same plugin, oldest first.
     pub fn successors(&self) -> impl Iterator<Item = &'static Self> {
         all().iter().filter(|other| other.name == self.name && other.version > self.version)

@@ -48,6 +48,7 @@ pub(crate) fn advice(hint: &Hint) -> String {
         Hint::NoAnswers => "`--no-answers` gives their inputs",
         Hint::Sample => "give `--output TEXT`, `--file FILE`, or `--run RUN --case ID`",
         Hint::Expected => "or give `--expected`",
+        Hint::OnError => "set `--on-error` to the lowest reward that an output can get",
         Hint::Author => "if that is you, say so with `--by`",
         Hint::Reason => "say why with `--reason`",
         Hint::PreviewUpdate => "`gradebox update --against RUN` shows what would flip",

@@ -33,8 +33,12 @@ use crate::commands::{CliError, Exit};
 #[expect(unsafe_code, reason = "the compiler's output is loaded as native code")]
 pub unsafe fn own_compiler() -> Option<Compiler> {
     let program = std::env::current_exe().ok()?;
-    // SAFETY: given this argument, this very program only calls `serve_compilation`.
-    Some(unsafe { Compiler::new(program, vec![COMPILE_COMMAND.into()]) })
+    let precompiled = program.with_file_name("gradebox-precompiled");
+    // SAFETY: given this argument, this very program only calls `serve_compilation`. A release
+    // archive has that folder beside the program, and the sandbox checks who could have written it.
+    Some(unsafe {
+        Compiler::new(program, vec![COMPILE_COMMAND.into()]).with_precompiled(precompiled)
+    })
 }
 
 /// Runs the command line `words`, whose first word is the program's name, and returns the exit status. It may also end

@@ -14,12 +14,18 @@ const INTERRUPTED: i32 = 130;
 
 /// Makes `gradebox` show its events and ask the user for approvals. Dropping the result clears the bar.
 pub(crate) fn attach(gradebox: Gradebox) -> Gradebox {
+    attach_with_bar(gradebox).0
+}
+
+/// Like [`attach`], for a command that prints while `gradebox` lives, and so clears the bar itself.
+pub(crate) fn attach_with_bar(gradebox: Gradebox) -> (Gradebox, ProgressBar) {
     let bar = ProgressBar::new_spinner().with_style(style("{spinner} {msg}"));
     let bar = bar.with_finish(ProgressFinish::AndClear);
-    let same_bar = bar.clone();
-    gradebox
-        .on_event(move |event| show(&bar, event))
-        .on_approval(move |approval| same_bar.suspend(|| ask(approval)))
+    let (for_events, for_approvals) = (bar.clone(), bar.clone());
+    let attached = gradebox
+        .on_event(move |event| show(&for_events, event))
+        .on_approval(move |approval| for_approvals.suspend(|| ask(approval)));
+    (attached, bar)
 }
 
 fn style(template: &str) -> ProgressStyle {

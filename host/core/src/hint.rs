@@ -62,4 +62,6 @@ pub enum Hint {
     PreviewUpdate,
     /// Update without a preview.
     SkipPreview,
+    /// State the reward for an output that a grader fails on.
+    OnError,
 }

@@ -1,12 +1,14 @@
 //! Lays out a script and its packages as the script runtimes expect them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use gradebox_core::{Blobs, Error, Json, Result};
 use gradebox_sandbox::{ExtensionModule, ScriptFiles, UNNAMED};
 use gradebox_suite::{BuiltInWheel, ExecGrant, ScriptPin, ScriptPlugin};
 use serde_json::json;
+
+use crate::prelude::leading_imports;
 
 /// The folder in which the Python runtime looks for wheels.
 const WHEELS: &str = ".wheels/";
@@ -30,7 +32,30 @@ pub(crate) fn of_script(script: &ScriptPlugin) -> Result<ScriptFiles> {
         let settings = json!({"function": function, "unavailable": unavailable});
         files.insert(SETTINGS.into(), encode(&settings)?);
     }
-    Ok(ScriptFiles { entry, files })
+    let prelude =
+        if script.runtime.is_later_python() { prelude(script, &entry, &files)? } else { None };
+    Ok(ScriptFiles { entry, files, prelude, granted: None })
+}
+
+/// Returns the packages of `script` with the imports that it starts with, or `None` if it lacks either.
+fn prelude(
+    script: &ScriptPlugin,
+    entry: &str,
+    files: &BTreeMap<String, Arc<[u8]>>,
+) -> Result<Option<Arc<ScriptFiles>>> {
+    let top_names = script.pin.modules.keys().filter_map(|path| path.split(['/', '.']).next());
+    let siblings: BTreeSet<_> = top_names.collect();
+    let source = String::from_utf8_lossy(&files[entry]);
+    let imports = leading_imports(&source, &siblings);
+    if imports.is_empty() || script.pin.wheels.is_empty() {
+        return Ok(None);
+    }
+    let unavailable = &script.pin.unavailable;
+    let settings = json!({"prelude": imports, "entry": entry, "siblings": siblings, "unavailable": unavailable});
+    let mut files = files.clone();
+    files.retain(|path, _| path.starts_with(WHEELS));
+    files.insert(SETTINGS.into(), encode(&settings)?);
+    Ok(Some(Arc::new(ScriptFiles { files, ..ScriptFiles::default() })))
 }
 
 /// Returns the packages of `exec`, as a script that has no main file, or `None` if it has none.
@@ -50,7 +75,7 @@ pub(crate) fn of_exec(exec: &ExecGrant, blobs: &Blobs) -> Result<Option<ScriptFi
             content.ok_or_else(|| Error::new(format!("`{file}` has not been fetched")))?;
         files.insert(format!("{WHEELS}{file}"), content);
     }
-    Ok(Some(ScriptFiles { entry: String::new(), files }))
+    Ok(Some(ScriptFiles { files, ..ScriptFiles::default() }))
 }
 
 /// Returns the extension modules of the wheels in `script`, which its runtime needs linked in.

@@ -29,7 +29,9 @@ impl Engine {
         let at_plugin = |error| within(error, &["generator"]);
         let at_config = |error| within(error, &["config"]);
         let (rules, source) = (generator.settings.rules(), generator.source.to_string());
-        let loaded = self.load(&found.code, &source, &rules.limits).map_err(at_plugin)?;
+        let loaded = self
+            .load(&found.code, &source, &rules, (&suite.files, &suite.blobs))
+            .map_err(at_plugin)?;
         let validator =
             ConfigValidator::new(&loaded, Role::Generator, &rules).map_err(at_plugin)?;
         check_tag(found.tag.as_ref(), &validator.description.version).map_err(at_plugin)?;

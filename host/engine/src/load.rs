@@ -1,16 +1,19 @@
 //! Loads one plugin into the sandbox.
 
 use std::borrow::Cow;
+use std::path::Path;
 
-use gradebox_core::{Blobs, Error, Event, Result};
+use gradebox_core::{Blobs, Digest, Error, ErrorKind, Event, FileSnapshot, Json, Result};
 use gradebox_sandbox::{
-    self as sandbox, CallOutcome, Description, Executor, Plugin, Role, ScriptFiles, ScriptRuntime,
+    self as sandbox, CallOutcome, Description, Executor, GuestStack, Plugin, Role, ScriptFiles,
+    ScriptRuntime,
 };
-use gradebox_suite::{GraderRules, PluginCode, PluginLimits, Release, short_name};
+use gradebox_suite::{ExecGrant, GraderRules, PluginCode, PluginLimits, Release, short_name};
 use semver::Version;
 
 use crate::bundle;
 use crate::engine::Engine;
+use crate::graders::bound::file_view;
 use crate::outcome::host_fault;
 
 /// A plugin that is compiled and loaded in the sandbox, with the limits that it runs under.
@@ -26,14 +29,16 @@ pub struct LoadedPlugin {
 }
 
 impl Engine {
-    /// Compiles and loads the plugin `code`. `source` names the plugin in messages.
+    /// Compiles and loads the plugin `code`. `source` names the plugin in messages. A script's top level may
+    /// read those of `pins` that its `rules` grant.
     pub fn load(
         &self,
         code: &PluginCode,
         source: &str,
-        limits: &PluginLimits,
+        rules: &GraderRules,
+        (pins, blobs): (&FileSnapshot, &Blobs),
     ) -> Result<LoadedPlugin> {
-        let (name, limits) = (short_name(source), sandbox_limits(limits));
+        let (name, limits) = (short_name(source), sandbox_limits(&rules.limits));
         let to_error = |error| load_error(source, error);
         let (plugin, log) = match code {
             PluginCode::Released(release) if release.is_runtime() => {
@@ -50,7 +55,11 @@ impl Engine {
             }
             PluginCode::Script(script) => {
                 script.pin.check_runtime()?;
-                let files = bundle::of_script(script)?;
+                let mut files = bundle::of_script(script)?;
+                if let Some(view) = file_view(&rules.grant.files, pins, blobs) {
+                    let visible = Json::new(&(&rules.grant.files, pins))?;
+                    files.granted = Some((view, Digest::of(visible.as_str()).0));
+                }
                 let runtime = self.runtime(script.runtime, Some(&files))?;
                 if !script.pin.wheels.is_empty() {
                     self.reporter.send(Event::Importing(source));
@@ -90,7 +99,11 @@ impl Engine {
         let extensions = script.map(bundle::extensions).transpose()?.unwrap_or_default();
         let code = PluginCode::Released(release);
         let bytes = || self.compiling(&code, &release.name);
-        let runtime = self.sandbox.runtime(&code.digest().0, &extensions, bytes);
+        let stack = if release.is_later_python() { GuestStack::Large } else { GuestStack::Usual };
+        let sandbox = self.sandbox.with_stack(stack).map_err(|cause| {
+            Error::new(format!("the sandbox cannot start: {cause}")).with_kind(ErrorKind::Shortage)
+        })?;
+        let runtime = sandbox.runtime(&code.digest().0, &extensions, bytes);
         runtime.map_err(|error| load_error(&release.name, error))
     }
 
@@ -99,6 +112,20 @@ impl Engine {
         self.reporter.send(Event::Compiling(name));
         code.component()
     }
+}
+
+/// Compiles the newest Python runtime into `folder`, both alone and with the usual packages of `exec`.
+pub fn precompile_python(folder: &Path) -> Result<()> {
+    let exec = ExecGrant::new("python")?;
+    let code = PluginCode::Released(exec.release()?);
+    let packages = bundle::of_exec(&exec, &Blobs::new())?.unwrap_or_default();
+    for extensions in [Vec::new(), bundle::extensions(&packages)?] {
+        sandbox::precompile_runtime(folder, &code.digest().0, &code.component(), &extensions)
+            .map_err(|cause| {
+                Error::new(format!("cannot compile into `{}`: {cause:#}", folder.display()))
+            })?;
+    }
+    Ok(())
 }
 
 fn load_error(name: &str, error: sandbox::LoadError) -> Error {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use gradebox_core::{Blobs, Error, Json, Place, Result, nearest};
+use gradebox_core::{Blobs, Error, FileSnapshot, Json, Place, Result, nearest};
 use gradebox_record::RunInputs;
 use gradebox_sandbox::{ConfiguredGrader, Description, Role};
 use gradebox_suite::{Cases, Lock, LockedGrader, PluginCode, PluginPin};
@@ -88,7 +88,8 @@ impl Engine {
         let mut members = Vec::new();
         for (name, locked) in &mut lock.graders {
             let locate = |keys: &[&str]| locate(&[&["graders", name], keys].concat());
-            let graders = self.configure(name, locked, &code[name], &cases, &locate);
+            let files = (&lock.files, &blobs);
+            let graders = self.configure(name, locked, &code[name], files, &cases, &locate);
             members.push(BoundGrader {
                 name: name.clone(),
                 by_case_config: graders
@@ -112,11 +113,12 @@ impl Engine {
         name: &str,
         locked: &mut LockedGrader,
         code: &PluginCode,
+        files: (&FileSnapshot, &Blobs),
         cases: &Cases,
         locate: LocateKey<'_>,
     ) -> Result<HashMap<Option<Json>, ConfiguredGrader>> {
         let rules = &locked.rules;
-        let loaded = self.load(code, &locked.source, &rules.limits);
+        let loaded = self.load(code, &locked.source, rules, files);
         let validator =
             loaded.and_then(|loaded| ConfigValidator::new(&loaded, Role::Grader, rules));
         let validator = validator.map_err(|error| error.at(locate(&["use"])))?;

@@ -52,8 +52,8 @@ impl Engine {
     /// Loads a plugin, and returns its name, version, roles and capabilities.
     pub fn describe(&self, plugin: &ResolvedPlugin, source: &str) -> Result<PluginInfo> {
         let ResolvedPlugin { code, tag } = plugin;
-        let limits = PluginLimits::default_for(code.script().is_some());
-        let loaded = self.load(code, source, &limits)?;
+        let rules = GraderRules::new(PluginLimits::default_for(code.script().is_some()));
+        let loaded = self.load(code, source, &rules, (&FileSnapshot::new(), &Blobs::new()))?;
         let (plugin, roles) = (&loaded.plugin, loaded.roles());
         let description = loaded.describe(roles.first().copied().unwrap_or(Role::Grader))?;
         check_tag(tag.as_ref(), &description.version)?;

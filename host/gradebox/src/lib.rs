@@ -36,13 +36,14 @@ mod init;
 pub mod lock;
 mod merge;
 pub mod plugin;
+pub mod reward;
 pub mod run;
 pub mod score;
 pub mod store;
 pub mod update;
 pub mod verify;
 
-pub use gradebox_core::{Digest, Error, ErrorKind, Event, Hint, Json, Place, Result};
+pub use gradebox_core::{Digest, Error, ErrorKind, Event, Hint, Json, Place, Result, strict_json};
 pub use gradebox_engine::LockPolicy;
 pub use gradebox_record::Status;
 pub use gradebox_suite::{Approval, Trust};
@@ -53,6 +54,7 @@ pub use self::score::{Output, Scorer};
 
 /// Settings for how plugins are compiled and given memory. None of them can change a verdict.
 pub mod sandbox {
+    pub use gradebox_engine::precompile_python;
     pub use gradebox_sandbox::{Allocation, Compiler, serve_compilation};
 }
 

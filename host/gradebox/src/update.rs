@@ -10,7 +10,7 @@ use gradebox_fetch::WheelFreshness;
 use gradebox_record::{Run, Status};
 use gradebox_sandbox::Role;
 use gradebox_suite::{
-    Lock, LockedPlugin, PinsToUpdate, PluginCode, PluginLimits, PluginPin, ResolvedPlugin,
+    GraderRules, Lock, LockedPlugin, PinsToUpdate, PluginCode, PluginPin, ResolvedPlugin,
     RevisionChange, Suite,
 };
 use serde::Serialize;
@@ -138,15 +138,14 @@ impl Gradebox {
         for (name, found) in &suite.plugins {
             let Some(old) = old.graders.get(name) else { continue };
             let Some(new) = new.graders.get(name) else { continue };
-            let upgrade =
-                self.upgrade(suite, [old, new], found, Role::Grader, &new.rules.limits)?;
+            let upgrade = self.upgrade(suite, [old, new], found, Role::Grader, &new.rules)?;
             upgrades.extend(upgrade.map(|upgrade| (name.clone(), upgrade)));
         }
         for (generator, found) in &suite.generators {
             let Some(old) = old.generators.get(&generator.name) else { continue };
             let Some(new) = new.generators.get(&generator.name) else { continue };
             let upgrade =
-                self.upgrade(suite, [old, new], found, Role::Generator, &new.rules.limits)?;
+                self.upgrade(suite, [old, new], found, Role::Generator, &new.rules.rules())?;
             upgrades.extend(upgrade.map(|upgrade| (generator.name.clone(), upgrade)));
         }
         Ok(upgrades)
@@ -158,7 +157,7 @@ impl Gradebox {
         [old, new]: [&LockedPlugin<T>; 2],
         found: &ResolvedPlugin,
         role: Role,
-        limits: &PluginLimits,
+        rules: &GraderRules,
     ) -> Result<Option<PluginUpgrade>> {
         if (old.plugin.digest, &old.script) == (new.plugin.digest, &new.script) {
             return Ok(None);
@@ -166,7 +165,7 @@ impl Gradebox {
         let fetcher = self.engine.fetcher(Some(&suite.folder));
         let describe = |mut code: PluginCode, source: &str| {
             fetcher.fetch_wheels(&mut code)?;
-            let loaded = self.engine.load(&code, source, limits)?;
+            let loaded = self.engine.load(&code, source, rules, (&suite.files, &suite.blobs))?;
             let mut description = loaded.describe(role)?;
             // Every script has its runtime's imports, so only a script's declared needs count.
             if !loaded.is_script {

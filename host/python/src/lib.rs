@@ -8,7 +8,7 @@ mod scored;
 
 use std::ffi::{CString, OsString};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use gradebox::sandbox::Compiler;
@@ -81,10 +81,14 @@ fn warn(event: Event<'_>) {
 
 #[expect(unsafe_code, reason = "the compiler's output is loaded as native code")]
 fn command(words: Vec<OsString>) -> Option<Compiler> {
+    let precompiled = Path::new(words.last()?).with_file_name("precompiled");
     let mut words = words.into_iter();
     // SAFETY: this module is private to the package, which passes only the command that runs its
-    // `_compiler.py`. That script calls this module's `serve_compilation`.
-    Some(unsafe { Compiler::new(words.next()?.into(), words.collect()) })
+    // `_compiler.py`. That script calls this module's `serve_compilation`, and the folder beside it
+    // is part of the package too.
+    Some(unsafe {
+        Compiler::new(words.next()?.into(), words.collect()).with_precompiled(precompiled)
+    })
 }
 
 #[pyfunction]

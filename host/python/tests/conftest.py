@@ -40,6 +40,24 @@ def command():
 
 
 @pytest.fixture
+def serve():
+    """Starts `gradebox serve`, and gives its process with its `address`."""
+    servers = []
+
+    def start(*words):
+        program = Path(sys.executable).with_name("gradebox")
+        command = [program, "serve", *words, "--json", "--listen", "127.0.0.1:0"]
+        servers.append(server := subprocess.Popen(command, stdout=subprocess.PIPE))
+        server.address = json.loads(server.stdout.readline())["address"]
+        return server
+
+    yield start
+    for server in servers:
+        server.kill()
+        server.communicate()
+
+
+@pytest.fixture
 def example(command, tmp_path, monkeypatch):
     """Runs the block of a page that holds `mark`, beside `my-suite`, and gives its names."""
     monkeypatch.chdir(tmp_path)

@@ -8,7 +8,8 @@ use gradebox_core::{Digest, Error, Folder, Hasher, Result, length_of_whole_lines
 
 const BUFFER: usize = 256 << 10;
 
-pub(super) struct Journal {
+/// An append-only file of lines.
+pub struct Journal {
     file: File,
     path: PathBuf,
     /// The length in bytes of the whole lines that have been written.
@@ -20,7 +21,7 @@ pub(super) struct Journal {
 
 impl Journal {
     /// Opens or creates the journal `name`, and drops a last line that a crash cut short.
-    pub(super) fn open(folder: &Folder, name: &str) -> Result<Self> {
+    pub fn open(folder: &Folder, name: &str) -> Result<Self> {
         let (file, path, mut hasher) =
             (folder.open_to_append(name)?, folder.join(name), Hasher::default());
         let mut repair = || {
@@ -33,7 +34,7 @@ impl Journal {
     }
 
     /// Appends `line`, which must include its newline.
-    pub(super) fn append(&mut self, line: &[u8]) -> Result<()> {
+    pub fn append(&mut self, line: &[u8]) -> Result<()> {
         if self.buffer.len() + line.len() > BUFFER {
             self.flush()?;
         }
@@ -47,7 +48,7 @@ impl Journal {
     }
 
     /// Writes the buffered lines. After a failure they stay buffered, and the next flush writes them whole.
-    pub(super) fn flush(&mut self) -> Result<()> {
+    pub fn flush(&mut self) -> Result<()> {
         let buffer = std::mem::take(&mut self.buffer);
         let written = self.write(&buffer);
         self.buffer = buffer;
@@ -64,7 +65,7 @@ impl Journal {
     }
 
     /// Flushes and waits for the disk, for lines that cost too much to lose in a power cut.
-    pub(super) fn sync(&mut self) -> Result<()> {
+    pub fn sync(&mut self) -> Result<()> {
         self.flush()?;
         self.file.sync_data().map_err(|cause| Error::io("write", &self.path, cause))
     }

@@ -31,6 +31,7 @@ pub use self::exchange::{JudgeExchange, JudgeMessage, JudgeQuestion, JudgeReply,
 pub use self::files::{
     ANSWERS_FILE, PLAN_FILE, RECORD_FILE, RESULTS_FILE, blobs, is_run, json_line,
 };
+pub use self::journal::Journal;
 pub use self::method::GradingRulesVersion;
 pub use self::plan::{OutputOrigin, RunPlan};
 pub use self::replies::{JudgeSpend, RecordedReplies, exchanges};

@@ -7,7 +7,7 @@ use wasmtime::{Engine, Store, UpdateDeadline, format_err};
 
 use crate::access::{CallAccess, Question};
 use crate::contract::UNNAMED;
-use crate::engine::{GUEST_STACK, THREAD_STACK, TICK};
+use crate::engine::TICK;
 use crate::failure::{CallFailure, FailureKind};
 use crate::instance::LiveInstance;
 use crate::limits::{CallLimits, HostMeter};
@@ -15,6 +15,7 @@ use crate::snapshot::dirty::PageMap;
 use crate::snapshot::image::StateImage;
 use crate::snapshot::restore::RestoreError;
 use crate::state::CallState;
+use crate::time_slice;
 
 /// The least fuel for each step of set-up. Each step has its own budget, because what
 /// instantiation costs depends on the operating system and must not count against a grade.
@@ -31,9 +32,6 @@ const LOADING_TIME: Duration = Duration::from_secs(300);
 const MAX_TRANSFER: usize = 64 << 20;
 
 const MAX_HANDLES: usize = 10_000;
-
-/// The bytes of stack for the host's own frames, above and below the guest's.
-const HOST_STACK: usize = 1 << 20;
 
 /// The result of a call into a plugin, with its log and what it used.
 #[derive(Clone, Debug, PartialEq)]
@@ -81,6 +79,12 @@ impl<T> CallOutcome<T> {
         Self::without_call(Ok(value))
     }
 
+    /// Turns the call's value into another, and keeps the rest of the outcome.
+    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> CallOutcome<U> {
+        let Self { result, log, usage, unanswered } = self;
+        CallOutcome { result: result.map(change), log, usage, unanswered }
+    }
+
     fn without_call(result: Result<T, CallFailure>) -> Self {
         Self { result, log: String::new(), usage: CallUsage::default(), unanswered: None }
     }
@@ -93,11 +97,6 @@ pub(crate) fn catching_panics<T>(run: impl FnOnce() -> CallOutcome<T>) -> CallOu
             CallFailure::new(FailureKind::HostPanic, "gradebox panicked in a plugin's call");
         CallOutcome::without_call(Err(failure))
     })
-}
-
-/// Runs `run` with enough stack for a guest. Overflowing the thread's stack would abort the process.
-pub(crate) fn with_stack<T>(run: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(GUEST_STACK + HOST_STACK, THREAD_STACK, run)
 }
 
 /// Runs the state module's `work` free of the plugin's limits, and at no cost in fuel. The timeout
@@ -122,6 +121,7 @@ impl Call {
         store.limiter(|state| &mut state.memory);
         store.set_hostcall_fuel(MAX_TRANSFER);
         store.epoch_deadline_callback(|mut store| {
+            time_slice::interrupt()?;
             let extra = std::mem::take(&mut store.data_mut().exec.extra_time);
             Ok(match extra.as_nanos().div_ceil(TICK.as_nanos()) {
                 0 => UpdateDeadline::Interrupt,
@@ -139,7 +139,8 @@ impl Call {
     /// Makes this call and its instance indistinguishable from new ones.
     pub(crate) fn restore(&mut self, pages: &PageMap) -> Result<(), RestoreError> {
         let ended = std::mem::replace(self.store.data_mut(), CallState::new(&self.limits));
-        let Some(LiveInstance { state_module: Some(module), initial_size, .. }) = &self.instance
+        let Some(LiveInstance { state_module: Some(module), initial_size, .. }) =
+            &mut self.instance
         else {
             return Err(RestoreError::NoStateModule);
         };
@@ -194,7 +195,7 @@ impl Call {
             .saturating_add(bytes.saturating_mul(LOADING_FUEL_PER_BYTE));
         self.set_budget(fuel, self.limits.timeout.max(LOADING_TIME))?;
         load(self)?;
-        self.loading_fuel = self.fuel_used();
+        self.loading_fuel += self.fuel_used();
         self.set_setup_budget()
     }
 
@@ -212,7 +213,7 @@ impl Call {
     pub(crate) fn set_budget(&mut self, fuel: u64, time: Duration) -> wasmtime::Result<()> {
         self.budget = fuel;
         self.store.data_mut().host = HostMeter::new(fuel);
-        let ticks = time.as_nanos().div_ceil(TICK.as_nanos()) + 1;
+        let ticks = time_slice::limit(time)?.as_nanos().div_ceil(TICK.as_nanos()) + 1;
         self.store.set_epoch_deadline(u32::try_from(ticks).unwrap_or(u32::MAX).into());
         self.store.set_fuel(fuel)
     }

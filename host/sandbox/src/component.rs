@@ -26,11 +26,13 @@ pub(crate) struct LinkedComponent {
     pub(crate) generating: Option<generating::GuestIndices>,
     program: Option<program::GuestIndices>,
     /// The state that instances start in, or `None` if the component was not split.
-    image: Option<StateImage>,
+    pub(crate) image: Option<StateImage>,
     /// The virtual clock as it was when the image was taken.
     pub(crate) clock: Clock,
     /// The script to run, if the component is a script runtime.
     pub(crate) script: Option<Arc<ScriptFiles>>,
+    /// What each instance has yet to load, in order, since the image does not hold it.
+    pub(crate) unloaded: Vec<Arc<ScriptFiles>>,
 }
 
 impl LinkedComponent {
@@ -61,6 +63,7 @@ impl LinkedComponent {
             generating: generating.transpose().map_err(mismatch)?,
             clock: Clock::default(),
             script: None,
+            unloaded: Vec::new(),
             linked,
             image,
         })
@@ -81,13 +84,18 @@ impl LinkedComponent {
         };
         let exports = Arc::clone(&call.instance.insert(instance).exports);
         call.set_setup_budget()?;
-        if let Some(script) = &self.script {
-            if !self.image.as_ref().is_some_and(|image| image.is_snapshot) {
-                // An error in the script can be dropped here, since the runtime repeats it later.
-                call.load_script(script.size(), |call| {
-                    exports.grading()?.call_describe(&mut call.store).map(drop)
-                })?;
+        for files in &self.unloaded {
+            let state = call.store.data_mut();
+            state.script = Some(Arc::clone(files));
+            if files.prelude.is_some() {
+                state.finish_prelude();
             }
+            // An error in the script can be dropped here, since the runtime repeats it later.
+            call.load_script(files.size(), |call| {
+                exports.grading()?.call_describe(&mut call.store).map(drop)
+            })?;
+        }
+        if self.script.is_some() {
             call.store.data_mut().clock.finish_loading();
         }
         Ok(exports)

@@ -10,17 +10,36 @@ use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig, WasmFeatures};
 use crate::failure::DEEP_RECURSION;
 use crate::limits::{MAX_CORE_INSTANCES, MAX_MEMORIES, MAX_TABLE_ELEMENTS, MAX_TABLES};
 
-/// The bytes of native stack that a plugin may use.
-pub(crate) const GUEST_STACK: usize = 4 << 20;
+/// How much native stack a plugin may use. A plugin's depth of recursion is part of its results, so
+/// its size must never change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GuestStack {
+    /// 4 MiB.
+    Usual,
+    /// 32 MiB, with which CPython recurses at least as deeply as it does on Linux.
+    Large,
+}
+
+impl GuestStack {
+    pub(crate) const fn bytes(self) -> usize {
+        match self {
+            Self::Usual => 4 << 20,
+            Self::Large => 32 << 20,
+        }
+    }
+}
 
 /// The stack size to give a thread that grades. A smaller one is safe, but slower.
-pub const THREAD_STACK: usize = 2 * GUEST_STACK;
+pub const THREAD_STACK: usize = GuestStack::Large.bytes() + 2 * GuestStack::Usual.bytes();
 
 /// How often wall-clock timeouts are checked.
 pub(crate) const TICK: Duration = Duration::from_millis(50);
 
-/// The most restored instances that one job keeps. Any further graders get new instances.
-pub(crate) const MAX_IDLE: usize = 12;
+/// The least and the most restored instances that one job may keep. Further graders get new ones.
+const IDLE_PER_JOB: (usize, usize) = (12, 128);
+
+/// How many restored instances all jobs may keep together. Each reserves 8 GiB of address space.
+const IDLE_IN_ALL: usize = 2048;
 
 /// Where instances get their memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,24 +57,41 @@ pub fn engine_version() -> String {
     format!("wasmtime {}", wasmtime_environ::VERSION)
 }
 
-/// Starts an engine for `jobs` calls at once, and returns it with the allocation that it really has.
-pub(crate) fn start(
-    allocation: Allocation,
-    jobs: NonZeroUsize,
-    parallel_compilation: bool,
-) -> io::Result<(Engine, Allocation)> {
-    let mut config = config(allocation);
-    config.parallel_compilation(parallel_compilation);
-    if allocation == Allocation::Pooled {
-        config.allocation_strategy(pool(jobs));
+/// The settings of an engine that compiled code does not depend on, and its allocation.
+#[derive(Clone, Copy)]
+pub(crate) struct EngineOptions {
+    pub(crate) allocation: Allocation,
+    pub(crate) jobs: NonZeroUsize,
+    pub(crate) idle_per_job: usize,
+    pub(crate) parallel_compilation: bool,
+    pub(crate) stack: GuestStack,
+}
+
+impl EngineOptions {
+    pub(crate) fn new(allocation: Allocation, jobs: NonZeroUsize, is_parallel: bool) -> Self {
+        let idle_per_job = (IDLE_IN_ALL / jobs).clamp(IDLE_PER_JOB.0, IDLE_PER_JOB.1);
+        let stack = GuestStack::Usual;
+        Self { allocation, jobs, idle_per_job, parallel_compilation: is_parallel, stack }
+    }
+}
+
+/// Starts an engine, and returns it with the options that the machine has allowed.
+pub(crate) fn start(options: EngineOptions) -> io::Result<(Engine, EngineOptions)> {
+    let mut config = config(options.allocation);
+    config.parallel_compilation(options.parallel_compilation).max_wasm_stack(options.stack.bytes());
+    if options.allocation == Allocation::Pooled {
+        config.allocation_strategy(pool(options));
     }
     match Engine::new(&config) {
-        Ok(engine) => start_ticking(&engine).map(|()| (engine, allocation)),
-        Err(error) if allocation == Allocation::Pooled => {
-            info!(reason = format!("{error:#}"), "no instance pool: memory is allocated on demand");
-            start(Allocation::OnDemand, jobs, parallel_compilation)
+        Ok(engine) => start_ticking(&engine).map(|()| (engine, options)),
+        Err(error) if options.allocation == Allocation::OnDemand => Err(io::Error::other(error)),
+        Err(_) if options.idle_per_job > IDLE_PER_JOB.0 => {
+            start(EngineOptions { idle_per_job: IDLE_PER_JOB.0, ..options })
         }
-        Err(error) => Err(io::Error::other(error)),
+        Err(error) => {
+            info!(reason = format!("{error:#}"), "no instance pool: memory is allocated on demand");
+            start(EngineOptions { allocation: Allocation::OnDemand, ..options })
+        }
     }
 }
 
@@ -79,7 +115,6 @@ pub(crate) fn config(allocation: Allocation) -> Config {
         .cranelift_nan_canonicalization(true)
         .consume_fuel(true)
         .epoch_interruption(true)
-        .max_wasm_stack(GUEST_STACK)
         .async_stack_size(THREAD_STACK)
         .wasm_backtrace_max_frames(NonZeroUsize::new(DEEP_RECURSION))
         .generate_address_map(false)
@@ -93,11 +128,11 @@ pub(crate) fn config(allocation: Allocation) -> Config {
     config
 }
 
-fn pool(jobs: NonZeroUsize) -> PoolingAllocationConfig {
+fn pool(EngineOptions { jobs, idle_per_job, .. }: EngineOptions) -> PoolingAllocationConfig {
     // A grade that uses `exec` has three instances at once. An idle instance has two memories: the
     // live one and its pristine copy.
     let jobs = u32::try_from(jobs.get()).unwrap_or(u32::MAX);
-    let (busy, idle) = (jobs.saturating_mul(3), jobs.saturating_mul(MAX_IDLE as u32));
+    let (busy, idle) = (jobs.saturating_mul(3), jobs.saturating_mul(idle_per_job as u32));
     let slots = busy.saturating_add(idle);
     let mut pool = PoolingAllocationConfig::new();
     pool.total_component_instances(slots)

@@ -9,6 +9,7 @@ use std::time::Duration;
 use wasmtime::Result;
 
 use crate::bindings::imports::exec::Stop;
+use crate::failure::CallFailure;
 use crate::limits::CallLimits;
 use crate::log::PluginLog;
 
@@ -18,6 +19,18 @@ const TOTAL_BUDGETS: u64 = 100;
 /// A runtime that can run both sides of `exec`, with the limits of each side in one grade.
 #[derive(Clone)]
 pub struct Executor(pub(crate) Arc<dyn ExecBackend>);
+
+impl Executor {
+    /// Runs `driver` on `input` with no submission, as a call of its own under `limits`.
+    pub fn run_alone(
+        &self,
+        driver: &str,
+        input: String,
+        limits: CallLimits,
+    ) -> Result<String, CallFailure> {
+        self.0.run_alone(driver, input, limits)
+    }
+}
 
 /// Runs a grader's test driver against submitted code.
 pub(crate) trait ExecBackend: Send + Sync {
@@ -31,6 +44,13 @@ pub(crate) trait ExecBackend: Send + Sync {
         usage: &mut ExecUsage,
         log: &mut PluginLog,
     ) -> Result<Result<String, Stop>>;
+
+    fn run_alone(
+        &self,
+        driver: &str,
+        input: String,
+        limits: CallLimits,
+    ) -> Result<String, CallFailure>;
 }
 
 /// A driver's connection to its submission.

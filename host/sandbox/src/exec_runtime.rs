@@ -7,7 +7,7 @@ use wasmtime::Result;
 
 use crate::access::CallAccess;
 use crate::bindings::imports::exec::{Cause, Stop};
-use crate::call::{Call, with_stack};
+use crate::call::Call;
 use crate::component::LinkedComponent;
 use crate::exec::{ExecBackend, ExecUsage, SubmissionFuel, SubmissionHandle};
 use crate::failure::{CallFailure, FailureKind, GuestExit};
@@ -16,16 +16,18 @@ use crate::limits::CallLimits;
 use crate::log::PluginLog;
 use crate::sandbox::Sandbox;
 use crate::setup_cache::SetupCache;
+use crate::time_slice;
 
 /// The script runtime on which drivers and submissions run, each under `limits`.
+#[derive(Clone)]
 pub(crate) struct ExecRuntime {
     sandbox: Sandbox,
     component: Arc<LinkedComponent>,
     limits: CallLimits,
     /// The source of the first driver that was run. A grader usually has only one.
-    first_driver: OnceLock<String>,
-    /// The snapshot of the runtime with `first_driver` compiled.
-    driver_setup: SetupCache,
+    first_driver: Arc<OnceLock<String>>,
+    /// The snapshot of the runtime with the top level of `first_driver` run.
+    driver_setup: Arc<SetupCache>,
 }
 
 /// An instance of the runtime that runs either a driver or a submission.
@@ -53,7 +55,7 @@ impl ExecRuntime {
         component: Arc<LinkedComponent>,
         limits: CallLimits,
     ) -> Self {
-        let (first_driver, driver_setup) = (OnceLock::new(), SetupCache::new());
+        let (first_driver, driver_setup) = (Arc::default(), Arc::new(SetupCache::new()));
         Self { sandbox, component, limits, first_driver, driver_setup }
     }
 
@@ -65,8 +67,8 @@ impl ExecRuntime {
         Ok(ExecInstance { call, exports })
     }
 
-    /// Starts an instance with `driver` compiled, and adds the fuel of compiling to `spent` even if
-    /// a snapshot saved the work. The inner error is a failure to compile.
+    /// Starts an instance that has prepared `driver`, and adds the fuel of that to `spent` even if a
+    /// snapshot saved the work. The inner error is a failure to prepare it.
     fn start_driver(&self, driver: &str, spent: &mut u64) -> Result<Result<ExecInstance>> {
         let is_first = self.first_driver.get_or_init(|| driver.into()) == driver;
         let left = |spent: u64| self.limits.fuel.saturating_sub(spent);
@@ -97,7 +99,7 @@ impl ExecBackend for ExecRuntime {
         usage: &mut ExecUsage,
         log: &mut PluginLog,
     ) -> Result<Result<String, Stop>> {
-        with_stack(|| {
+        self.sandbox.with_room_for_guest(|| {
             let ExecInstance { mut call, exports } =
                 match self.start_driver(driver, &mut usage.driver_fuel)? {
                     Ok(instance) => instance,
@@ -133,6 +135,32 @@ impl ExecBackend for ExecRuntime {
             }
         })
     }
+
+    fn run_alone(
+        &self,
+        driver: &str,
+        input: String,
+        limits: CallLimits,
+    ) -> Result<String, CallFailure> {
+        let _slot = self.sandbox.slots.acquire();
+        time_slice::begin_call();
+        let (mut usage, mut log) = (ExecUsage::default(), PluginLog::default());
+        let runtime = Arc::new(Self { limits, ..self.clone() });
+        match runtime.run(driver, String::new(), input, &mut usage, &mut log) {
+            Ok(result) => result.map_err(as_failure),
+            Err(error) => Err(CallFailure::classify(&error, limits.fuel, "")),
+        }
+    }
+}
+
+fn as_failure(Stop { cause, detail }: Stop) -> CallFailure {
+    let kind = match cause {
+        Cause::Fuel => FailureKind::Fuel,
+        Cause::Memory => FailureKind::Memory,
+        Cause::Stack => FailureKind::Stack,
+        Cause::Exited | Cause::Crashed => FailureKind::Trap,
+    };
+    CallFailure::new(kind, detail)
 }
 
 /// Tells the grader what ended a driver or a submission. A timeout or a shortage is the machine's
@@ -171,7 +199,8 @@ impl SubmissionHandle for Submission {
             return Ok(Err(stop.clone()));
         }
         let started = Instant::now();
-        let answer = with_stack(|| self.answer(request));
+        let runtime = Arc::clone(&self.runtime);
+        let answer = runtime.sandbox.with_room_for_guest(|| self.answer(request));
         let has_own_timeout = self.fuel.ceiling.is_some();
         if has_own_timeout {
             let time = started.elapsed();

@@ -6,7 +6,7 @@ use wasmtime::component::InstancePre;
 use wasmtime::component::types::ComponentItem;
 
 use crate::access::Capability;
-use crate::call::{Call, CallOutcome, catching_panics, with_stack};
+use crate::call::{Call, CallOutcome, catching_panics};
 use crate::compile::native::NativeCode;
 use crate::component::LinkedComponent;
 use crate::contract::{self, Role};
@@ -17,6 +17,7 @@ use crate::program::WasiProgram;
 use crate::sandbox::Sandbox;
 use crate::snapshot::image::StateImage;
 use crate::state::CallState;
+use crate::time_slice;
 
 /// A compiled plugin. Clones share its code.
 #[derive(Clone)]
@@ -75,6 +76,7 @@ impl Plugin {
         steps: impl FnOnce(&mut Call) -> wasmtime::Result<T>,
     ) -> CallOutcome<T> {
         let _slot = self.sandbox.slots.acquire();
+        time_slice::begin_call();
         let run = || {
             let mut call = self.sandbox.begin_call(component.map(|component| component.id), limits);
             let result = steps(&mut call);
@@ -84,7 +86,7 @@ impl Plugin {
             }
             outcome
         };
-        catching_panics(|| with_stack(run))
+        catching_panics(|| self.sandbox.with_room_for_guest(run))
     }
 
     /// Returns the plugin's linked code, or `None` if the plugin is a core module.

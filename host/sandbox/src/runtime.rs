@@ -15,7 +15,7 @@ use crate::compile::native::NativeCode;
 use crate::component::LinkedComponent;
 use crate::exec::Executor;
 use crate::exec_runtime::ExecRuntime;
-use crate::extension::{self, ExtensionModule, LINK_VERSION};
+use crate::extension::{self, ExtensionModule, runtime_key};
 use crate::failure::LoadError;
 use crate::limits::CallLimits;
 use crate::plugin::{Plugin, PluginKind};
@@ -27,7 +27,7 @@ use crate::snapshot::image::StateImage;
 const MIN_FUEL_TO_CACHE: u64 = 2_000_000_000;
 
 /// How many snapshots of scripts the cache keeps. Each edit of a script makes another.
-const MAX_CACHED: usize = 8;
+const MAX_CACHED: usize = 16;
 
 /// The suffix of the cache key of a script's snapshot.
 const SNAPSHOT: &str = "snapshot";
@@ -75,21 +75,6 @@ impl Sandbox {
     }
 }
 
-/// Returns the key under which the runtime `digest` is cached, once it has `extensions`.
-fn runtime_key(digest: &[u8; 32], extensions: &[ExtensionModule]) -> [u8; 32] {
-    if extensions.is_empty() {
-        return *digest;
-    }
-    // No WebAssembly file starts with this label, so no plugin has the key as its digest.
-    let mut hasher = Sha256::new_with_prefix(format!("gradebox extensions {LINK_VERSION}"));
-    hasher.update(digest);
-    for ExtensionModule { path, code } in extensions {
-        hasher.update(format!("{path:?} {}:", code.len()));
-        hasher.update(code);
-    }
-    hasher.finalize().into()
-}
-
 impl ScriptRuntime {
     /// Runs the top level of `script`, which is shown to people as `name`. An error in the script
     /// comes from [`Plugin::describe`].
@@ -99,10 +84,8 @@ impl ScriptRuntime {
         script: ScriptFiles,
         limits: &CallLimits,
     ) -> Result<CallOutcome<Plugin>, LoadError> {
-        let CallOutcome { result, log, usage, unanswered } =
-            self.load_component(name, script, limits)?;
-        let result = result.map(|component| self.plugin(name, component));
-        Ok(CallOutcome { result, log, usage, unanswered })
+        let loaded = self.load_component(name, Arc::new(script), limits)?;
+        Ok(loaded.map(|component| self.plugin(name, component)))
     }
 
     fn plugin(&self, name: &str, component: Arc<LinkedComponent>) -> Plugin {
@@ -114,15 +97,16 @@ impl ScriptRuntime {
     fn load_component(
         &self,
         name: &str,
-        script: ScriptFiles,
+        script: Arc<ScriptFiles>,
         limits: &CallLimits,
     ) -> Result<CallOutcome<Arc<LinkedComponent>>, LoadError> {
-        let (key, script) = (self.key(&script, limits), Arc::new(script));
-        let with_image = |image| {
+        let key = self.key(&script, limits);
+        let starting_at = |image, unloaded| {
             let mut component = LinkedComponent::new(&self.code, Some(image))?;
-            component.script = Some(Arc::clone(&script));
+            (component.script, component.unloaded) = (Some(Arc::clone(&script)), unloaded);
             Ok(Arc::new(component))
         };
+        let with_image = |image| starting_at(image, Vec::new());
         if self.sandbox.snapshots
             && let Some(cache) = &self.sandbox.loader.cache
             && let Some(NativeCode::Module(image)) = cache.get(&key)
@@ -131,7 +115,15 @@ impl ScriptRuntime {
             return with_image(StateImage::snapshot(image)).map(CallOutcome::free);
         }
 
-        let unloaded = with_image(self.image.clone())?;
+        let (mut image, mut unloaded, mut prelude_log) = (self.image.clone(), Vec::new(), None);
+        if let Some(prelude) = &script.prelude {
+            let outcome = self.load_component(name, Arc::clone(prelude), limits)?;
+            let Ok(component) = &outcome.result else { return Ok(outcome) };
+            image = component.image.clone().unwrap_or(image);
+            (unloaded, prelude_log) = (component.unloaded.clone(), Some(outcome.log));
+        }
+        unloaded.push(Arc::clone(&script));
+        let unloaded = starting_at(image, unloaded)?;
         let plugin = self.plugin(name, Arc::clone(&unloaded));
         let CallOutcome { result, log, usage, unanswered } = plugin.call(None, limits, |call| {
             unloaded.start(call)?;
@@ -147,7 +139,7 @@ impl ScriptRuntime {
                 Ok(with_image(image)?)
             }
         };
-        Ok(CallOutcome { result, log, usage, unanswered })
+        Ok(CallOutcome { result, log: prelude_log.unwrap_or_default() + &log, usage, unanswered })
     }
 
     /// Returns an executor that runs the driver and the submission of `exec`, each under `limits`.
@@ -157,16 +149,15 @@ impl ScriptRuntime {
         packages: Option<ScriptFiles>,
         limits: &CallLimits,
     ) -> Result<CallOutcome<Executor>, LoadError> {
-        let CallOutcome { result, log, usage, unanswered } = match packages {
-            Some(packages) => self.load_component("exec", packages, limits)?,
+        let loaded = match packages {
+            Some(packages) => self.load_component("exec", Arc::new(packages), limits)?,
             None => CallOutcome::free(Arc::new(LinkedComponent::new(
                 &self.code,
                 Some(self.image.clone()),
             )?)),
         };
         let runtime = |component| ExecRuntime::new(self.sandbox.clone(), component, *limits);
-        let result = result.map(|component| Executor(Arc::new(runtime(component))));
-        Ok(CallOutcome { result, log, usage, unanswered })
+        Ok(loaded.map(|component| Executor(Arc::new(runtime(component)))))
     }
 
     /// Takes a snapshot of the script that `call` has just loaded, if that is possible.
@@ -205,6 +196,12 @@ impl ScriptRuntime {
         for (path, content) in &script.files {
             hasher.update(format!("{path:?} {}:", content.len()));
             hasher.update(content);
+        }
+        if let Some((_, granted)) = &script.granted {
+            hasher.update(granted);
+        }
+        if let Some(prelude) = &script.prelude {
+            hasher.update(self.key(prelude, limits));
         }
         format!("{}-{SNAPSHOT}", hex::encode(hasher.finalize()))
     }

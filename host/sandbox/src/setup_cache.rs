@@ -16,7 +16,7 @@ const SNAPSHOT_COST_PER_BYTE: u64 = 4;
 
 /// The most snapshots of set-up in one sandbox. Each holds a file open, and a suite may give every
 /// case a config of its own.
-const MAX_SNAPSHOTS: usize = 64;
+const MAX_SNAPSHOTS: usize = 256;
 
 /// The largest memory to snapshot, in bytes. A larger one would take too long to copy.
 const MAX_SNAPSHOT_BYTES: u64 = 512 << 20;

@@ -12,7 +12,6 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use tracing::debug;
 
 use crate::call::Call;
-use crate::engine::MAX_IDLE;
 use crate::snapshot::dirty::PageMap;
 use crate::snapshot::restore::RestoreError;
 
@@ -87,22 +86,22 @@ impl WorkerSlots {
         Some(calls.remove(index))
     }
 
-    /// Restores and keeps the instance of a call that succeeded, or else discards it.
-    pub(crate) fn keep_idle(&self, call: Call) {
-        if let Err(reason) = self.idle().restore(call) {
+    /// Restores and keeps the instance of a call that succeeded, as one of at `most` that many.
+    pub(crate) fn keep_idle(&self, call: Call, most: usize) {
+        if let Err(reason) = self.idle().restore(call, most) {
             debug!(%reason, "discarded an instance");
         }
     }
 }
 
 impl IdleInstances {
-    fn restore(&mut self, mut call: Call) -> Result<(), RestoreError> {
+    fn restore(&mut self, mut call: Call, most: usize) -> Result<(), RestoreError> {
         let pages = match &mut self.pages {
             Some(pages) if pages.is_this_process() => pages,
             stale => stale.insert(PageMap::open()?),
         };
         call.restore(pages)?;
-        self.calls.drain(..self.calls.len().saturating_sub(MAX_IDLE - 1));
+        self.calls.drain(..self.calls.len().saturating_sub(most - 1));
         self.calls.push(call);
         Ok(())
     }

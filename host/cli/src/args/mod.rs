@@ -2,6 +2,7 @@
 
 mod new_run;
 mod plugin;
+mod serve;
 mod upkeep;
 
 use std::num::NonZeroUsize;
@@ -14,6 +15,7 @@ use gradebox::{Digest, Status};
 
 pub(crate) use self::new_run::{GradeArgs, JudgeArgs, NewRunArgs, RunArgs, TrustArgs};
 pub(crate) use self::plugin::{PluginCommand, TryArgs};
+pub(crate) use self::serve::ServeArgs;
 pub(crate) use self::upkeep::{CandidateCommand, DecisionArgs, DiffArgs, HealthArgs, HiddenArgs};
 
 const EXIT_STATUS: &str = "\
@@ -103,6 +105,8 @@ pub(crate) enum Command {
     Grade(GradeArgs),
     /// Ask a command or a model for outputs, and grade them
     Run(RunArgs),
+    /// Give rewards to a trainer over HTTP
+    Serve(Box<ServeArgs>),
     /// Join the shards of a run
     Merge {
         /// Every shard's folder
@@ -168,6 +172,9 @@ pub(crate) enum Command {
     /// The child process in which a plugin is compiled
     #[command(name = COMPILE_COMMAND, hide = true)]
     Compile,
+    /// Compile the Python runtime into a folder that is shipped beside the program
+    #[command(name = "internal-precompile", hide = true)]
+    Precompile { folder: PathBuf },
 }
 
 pub(crate) const COMPILE_COMMAND: &str = "internal-compile";

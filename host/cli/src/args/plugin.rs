@@ -109,7 +109,7 @@ pub(crate) struct TryArgs {
     pub(crate) index: u32,
 }
 
-fn json(text: &str) -> Result<Json, String> {
+pub(super) fn json(text: &str) -> Result<Json, String> {
     Json::parse(text).map_err(|error| error.message)
 }
 

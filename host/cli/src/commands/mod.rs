@@ -13,6 +13,7 @@ mod import;
 mod plugin;
 mod report;
 mod revisions;
+mod serve;
 mod show;
 mod store;
 mod suite;
@@ -83,6 +84,7 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> CliResult {
             suite::cases(&suite, no_answers, &hidden, shared, out)
         }
         Command::Run(args) => grade::run(args, shared, out),
+        Command::Serve(args) => serve::serve(*args, shared, out),
         Command::Compare(args) => compare::compare(args, shared, out),
         Command::Gate(args) => gate::gate(args, shared, out),
         Command::Verify(args) => verify::verify(args, shared, out),
@@ -109,6 +111,10 @@ pub(crate) fn run(args: Args, out: &mut impl Write) -> CliResult {
         Command::Diff(args) => revisions::diff(&args, shared, out),
         Command::Schema => editor::schema(out),
         Command::Completions { shell } => editor::completions(shell, out),
+        Command::Precompile { folder } => {
+            gradebox::sandbox::precompile_python(&folder)?;
+            Ok(Exit::Done)
+        }
         Command::Compile => unreachable!("`main` serves it"),
     }
 }
@@ -119,6 +125,10 @@ fn start(shared: &SharedArgs) -> gradebox::Result<Gradebox> {
 }
 
 fn start_trusting(shared: &SharedArgs, trust: Trust) -> gradebox::Result<Gradebox> {
+    Ok(progress::attach(Gradebox::new(options(shared, trust))?))
+}
+
+fn options(shared: &SharedArgs, trust: Trust) -> Options {
     let mut options = Options::default();
     options.trust = trust;
     options.jobs = shared.jobs.unwrap_or(options.jobs);
@@ -127,7 +137,7 @@ fn start_trusting(shared: &SharedArgs, trust: Trust) -> gradebox::Result<Gradebo
         options.allocation = Allocation::OnDemand;
     }
     options.compiler.clone_from(&shared.compiler);
-    Ok(progress::attach(Gradebox::new(options)?))
+    options
 }
 
 /// Opens runs whose individual results will be shown, and warns of each split that stays hidden.

@@ -94,8 +94,8 @@ impl Gradebox {
         let source = shown.as_str();
         let default_rules = GraderRules::new(PluginLimits::default_for(code.script().is_some()));
         let TrySetup { sample, rules, files } = set_up(source, options, default_rules)?;
-        let loaded = self.engine.load(&code, source, &rules.limits)?;
         let files = (&files, &sample.blobs);
+        let loaded = self.engine.load(&code, source, &rules, files)?;
         let mut draw = options.draw;
         if draw.is_none() && sample.response.is_none() && loaded.roles() == [Role::Generator] {
             draw = Some((0, 0));

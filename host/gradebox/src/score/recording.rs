@@ -17,7 +17,7 @@ use crate::grade::destination::{open_writer, plan_for};
 pub struct Recording {
     suite: Arc<LoadedSuite>,
     writer: RunWriter,
-    /// The case index and trial number of each result so far.
+    /// The case index and trial number of each result so far, but for those below `next_trials`.
     taken: HashSet<(usize, u32)>,
     /// For each case, a trial number below which all numbers are taken.
     next_trials: Vec<u32>,
@@ -65,11 +65,11 @@ impl Recording {
         }
         let position = revision.position(case)?;
         let next = &mut self.next_trials[position];
-        while self.taken.contains(&(position, *next)) {
+        while self.taken.remove(&(position, *next)) {
             *next += 1;
         }
         let trial = if scored.is_numbered { scored.attempt.trial } else { *next };
-        if !self.taken.insert((position, trial)) {
+        if trial < *next || !self.taken.insert((position, trial)) {
             return Err(Error::new(format!("duplicate result for case `{case}`, trial {trial}")));
         }
         let mut new =

@@ -1,12 +1,13 @@
 //! Keeps a suite loaded, and grades outputs with it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use gradebox_core::{Patterns, Result, lock};
+use gradebox_core::{Digest, Patterns, Reporter, Result, lock};
 use gradebox_engine::{Engine, JudgeConnections, JudgeFailure, Judges, LoadedSuite, LockPolicy};
-use gradebox_record::{JudgeExchange, JudgeQuestion};
+use gradebox_record::{JudgeExchange, JudgeQuestion, JudgeReply, RecordedReplies};
 use gradebox_suite::{Case, Cases, Lock};
 
 use super::recording::Recording;
@@ -31,6 +32,20 @@ impl Gradebox {
     pub fn scorer(&self, path: &Path, policy: LockPolicy) -> Result<Scorer> {
         let suite = self.engine.load_suite(path, policy)?;
         suite.write_missing_lock()?;
+        self.scorer_of(suite)
+    }
+
+    /// Loads a suite whose cases have been replaced since it was locked, as if it had never had others.
+    pub(crate) fn scorer_on_new_cases(&self, path: &Path) -> Result<Scorer> {
+        // Advice on the cases, such as that two are alike, is for someone who chose them.
+        let engine = Engine { reporter: Reporter::new(|_| ()), ..self.engine.clone() };
+        let mut suite = engine.load_suite(path, LockPolicy::Draft)?;
+        suite.is_draft = false;
+        suite.revision.lock.earlier.clear();
+        self.scorer_of(suite)
+    }
+
+    fn scorer_of(&self, suite: LoadedSuite) -> Result<Scorer> {
         Ok(Scorer {
             engine: self.engine.clone(),
             granted: suite.revision.lock.workspace_patterns()?,
@@ -87,6 +102,37 @@ impl Scorer {
     /// is resumed.
     pub fn record(&self, out: Option<&Path>) -> Result<Recording> {
         Recording::start(Arc::clone(&self.suite), out)
+    }
+
+    /// Grades one output, on `own_case` or else on one of the suite's. The judges are not asked what
+    /// `replies` has, and what they say is added to it even if grading then fails.
+    pub(crate) fn grade_again(
+        &self,
+        own_case: Option<&Case>,
+        output: Output,
+        replies: &mut HashMap<Digest, JudgeReply>,
+    ) -> Result<ScoredOutput> {
+        let mut earlier = RecordedReplies::default();
+        earlier.replies.clone_from(replies);
+        let replies = Mutex::new(replies);
+        let judges = self.judges()?.recording(earlier, |exchange| {
+            lock(&replies).insert(exchange.question.key(), exchange.reply.clone());
+            Ok(())
+        });
+        let prepared = match own_case {
+            Some(case) => output.prepare(case, &self.granted)?,
+            None => self.prepare(output)?,
+        };
+        self.grade_with(&judges, prepared)
+    }
+
+    /// Gets approval for the judges and finds their keys, so that neither fails at the first output.
+    pub(crate) fn open_judges(&self) -> Result<()> {
+        self.judges()?.open_all(Vec::new())
+    }
+
+    pub(crate) fn threads(&self, jobs: NonZeroUsize) -> Result<NonZeroUsize> {
+        Ok(self.judges()?.parallelism(jobs).threads)
     }
 
     /// Returns the judges for one call. Replies are kept only that long, so that memory does not

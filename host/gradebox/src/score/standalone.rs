@@ -45,13 +45,13 @@ impl Gradebox {
         if let Some(limits) = &options.limits {
             rules.set_limits(limits)?;
         }
-        let loaded = self.engine.load(&code, &shown, &rules.limits)?;
+        let no_files = (&FileSnapshot::new(), &Blobs::new());
+        let loaded = self.engine.load(&code, &shown, &rules, no_files)?;
         let validator = ConfigValidator::standalone(&loaded, Role::Grader, &rules)?;
         let name = &validator.description.name;
         let digest = Digest::of(Json::new(&(code.digest(), code.script(), &rules))?.as_str());
         let source = python_source(code.digest(), code.script(), &code.blobs());
         let python_sources = source.map(|source| (name.clone(), source)).into_iter().collect();
-        let no_files = (&FileSnapshot::new(), &Blobs::new());
         let graders = self.engine.bind_grader(name, &code, &validator, rules, no_files)?.into();
         Ok(StandaloneGrader { engine: self.engine.clone(), graders, digest, python_sources })
     }

@@ -46,6 +46,13 @@ impl CallState {
     fn view(&mut self, root: Root, path: &str) -> Result<FileView> {
         self.host.charge(path.len())?;
         self.read_workspace |= root == Root::Workspace;
+        if root == Root::Suite
+            && self.is_being_set_up()
+            && let Some(script) = &self.script
+        {
+            let granted = script.granted.as_ref().map(|(view, _)| view.clone());
+            return granted.ok_or_else(|| Capability::Files.refusal());
+        }
         let access = self.access()?;
         let view = match root {
             Root::Suite => &access.files,

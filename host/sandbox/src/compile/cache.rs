@@ -40,6 +40,15 @@ impl CompileCache {
         Ok(Self { folder: folder.into(), engine: engine.clone(), engine_key: hasher.finish() })
     }
 
+    /// Names a folder of code that came with gradebox. Its keys leave out the processor's features,
+    /// which wasmtime checks when it loads an entry.
+    pub(super) fn shipped(folder: &Path, engine: &Engine) -> Self {
+        let versions =
+            format!("{} {} {SPLIT_VERSION}", engine_version(), env!("CARGO_PKG_VERSION"));
+        let engine_key = crc32fast::hash(versions.as_bytes()).into();
+        Self { folder: folder.into(), engine: engine.clone(), engine_key }
+    }
+
     pub(crate) fn get(&self, key: &str) -> Option<NativeCode> {
         let native = self.check(key).and_then(|entry| entry.load(&self.engine));
         match &native {
@@ -79,16 +88,19 @@ impl CompileCache {
     }
 
     pub(crate) fn put(&self, key: &str, content: &[u8]) {
-        let write = || -> io::Result<()> {
-            let mut file = NamedTempFile::new_in(&self.folder)?;
-            file.write_all(content)?;
-            file.write_all(&crc32fast::hash(content).to_le_bytes())?;
-            file.persist(self.folder.join(self.file_name(key)))?;
-            Ok(())
-        };
-        if let Err(reason) = write() {
+        if let Err(reason) = self.write(key, content) {
             info!(key, %reason, "cannot write to the compile cache");
         }
+    }
+
+    /// Writes an entry, and returns its path.
+    pub(super) fn write(&self, key: &str, content: &[u8]) -> io::Result<PathBuf> {
+        let (mut file, path) =
+            (NamedTempFile::new_in(&self.folder)?, self.folder.join(self.file_name(key)));
+        file.write_all(content)?;
+        file.write_all(&crc32fast::hash(content).to_le_bytes())?;
+        file.persist(&path)?;
+        Ok(path)
     }
 
     /// Removes all but the newest `kept` entries whose keys contain `kind`.
@@ -163,8 +175,10 @@ impl CheckedEntry {
     }
 }
 
+/// Whether only this user and root, who may have installed gradebox, can write to a file.
 fn is_private(metadata: &fs::Metadata) -> bool {
-    metadata.uid() == rustix::process::geteuid().as_raw() && metadata.mode() & 0o022 == 0
+    let owners = [rustix::process::geteuid().as_raw(), 0];
+    owners.contains(&metadata.uid()) && metadata.mode() & 0o022 == 0
 }
 
 fn checksum(file: impl Read) -> io::Result<u32> {

@@ -21,6 +21,8 @@ const MEMORY_GIB: u64 = 4;
 pub struct Compiler {
     program: PathBuf,
     arguments: Vec<OsString>,
+    /// The folder of script runtimes that were compiled when the program was built.
+    pub(super) precompiled: Option<PathBuf>,
 }
 
 impl Compiler {
@@ -33,7 +35,19 @@ impl Compiler {
     /// nothing else to standard output.
     #[expect(unsafe_code, reason = "the command's output is loaded as native code")]
     pub unsafe fn new(program: PathBuf, arguments: Vec<OsString>) -> Self {
-        Self { program, arguments }
+        Self { program, arguments, precompiled: None }
+    }
+
+    /// Names a folder that may hold what `precompile_runtime` wrote.
+    /// It is used only if no other user but root can write to it.
+    ///
+    /// # Safety
+    ///
+    /// Its files are run as native code, so they must come from where the program itself does.
+    #[expect(unsafe_code, reason = "the folder's files are loaded as native code")]
+    #[must_use]
+    pub unsafe fn with_precompiled(self, folder: PathBuf) -> Self {
+        Self { precompiled: Some(folder), ..self }
     }
 
     /// Sends the child a byte for `allocation`, a byte for `splits`, and the plugin. The reply is

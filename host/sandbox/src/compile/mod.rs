@@ -3,6 +3,7 @@
 pub(crate) mod cache;
 pub(crate) mod child;
 pub(crate) mod native;
+pub(crate) mod shipped;
 pub(crate) mod wrap;
 
 use std::borrow::Cow;
@@ -66,24 +67,28 @@ impl CodeLoader {
         splits: bool,
         bytes: impl FnOnce() -> Result<Cow<'a, [u8]>, LoadError>,
     ) -> Result<NativeCode, LoadError> {
-        let [whole_key, code_key, image_key, reason_key] =
-            [if splits { "unsplit" } else { "whole" }, "code", "image", "reason"]
-                .map(|part| format!("{}-{part}", hex::encode(key)));
+        let [code_key, image_key] = part_keys(key);
+        let [whole_key, reason_key] = [if splits { "unsplit" } else { "whole" }, "reason"]
+            .map(|part| format!("{}-{part}", hex::encode(key)));
         let log_unsplit =
             |reason: &str| info!(plugin, reason, "the plugin cannot be snapshotted or restored");
-        if let Some(cache) = &self.cache {
+        let shipped = self.compiler.as_ref().and_then(|compiler| compiler.precompiled.as_ref());
+        let shipped = shipped.map(|folder| CompileCache::shipped(folder, &self.engine));
+        for cache in self.cache.iter().chain(&shipped) {
             if splits
                 && let Some(NativeCode::Component(code)) = cache.get(&code_key)
                 && let Some(NativeCode::Module(image)) = cache.get(&image_key)
             {
                 return Ok(NativeCode::Split(code, image));
             }
-            if let Some(native) = cache.get(&whole_key) {
-                if splits {
-                    log_unsplit(cache.get_text(&reason_key).as_deref().unwrap_or("not recorded"));
-                }
-                return Ok(native);
+        }
+        if let Some(cache) = &self.cache
+            && let Some(native) = cache.get(&whole_key)
+        {
+            if splits {
+                log_unsplit(cache.get_text(&reason_key).as_deref().unwrap_or("not recorded"));
             }
+            return Ok(native);
         }
 
         let bytes = bytes()?;
@@ -121,6 +126,11 @@ impl CodeLoader {
             }
         }
     }
+}
+
+/// Returns the cache keys of the code and of the image of the split plugin `key`.
+fn part_keys(key: &[u8; 32]) -> [String; 2] {
+    ["code", "image"].map(|part| format!("{}-{part}", hex::encode(key)))
 }
 
 /// Returns `bytes` if they are WebAssembly of an allowed size, and their SHA-256 is `digest`.

@@ -17,6 +17,7 @@ mod tests;
 use std::convert::Infallible;
 
 use anyhow::{Context, Result, ensure};
+use sha2::{Digest, Sha256};
 use wasm_encoder::reencode::{self, Reencode, RoundtripReencoder};
 use wasm_encoder::{
     Component, ComponentSectionId, ConstExpr, DataSection, InstanceSection, MemoryType, Module,
@@ -30,7 +31,7 @@ use crate::limits::MAX_TABLE_ELEMENTS;
 
 /// Part of the compile cache's keys. Raise it whenever the output of [`link`] changes. That moves the
 /// fuel of every grade that uses an extension, so a stored run near its limit could stop verifying.
-pub(crate) const LINK_VERSION: u32 = 1;
+const LINK_VERSION: u32 = 1;
 
 const PAGE: u32 = 1 << 16;
 
@@ -80,6 +81,21 @@ impl Space {
         ensure!(self.next_slot as usize <= MAX_TABLE_ELEMENTS, "it has too many functions");
         Ok(first)
     }
+}
+
+/// Returns the key under which the runtime `digest` is cached, once it has `extensions`.
+pub(crate) fn runtime_key(digest: &[u8; 32], extensions: &[ExtensionModule]) -> [u8; 32] {
+    if extensions.is_empty() {
+        return *digest;
+    }
+    // No WebAssembly file starts with this label, so no plugin has the key as its digest.
+    let mut hasher = Sha256::new_with_prefix(format!("gradebox extensions {LINK_VERSION}"));
+    hasher.update(digest);
+    for ExtensionModule { path, code } in extensions {
+        hasher.update(format!("{path:?} {}:", code.len()));
+        hasher.update(code);
+    }
+    hasher.finalize().into()
 }
 
 /// Returns the component `runtime` with `extensions` added, so that its `dlopen` finds them.

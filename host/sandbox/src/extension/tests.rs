@@ -1,5 +1,3 @@
-use sha2::{Digest, Sha256};
-
 use super::*;
 
 /// Uses each kind of symbol, and handlers of both kinds, one inside another.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use wasmtime::component::{Instance, TypedFunc, WasmList};
 use wasmtime::{Module, Result, Store};
 
-use super::dirty::PageMap;
+use super::dirty::{PageMap, WrittenPages};
 use super::image::{self, StateImage};
 use super::state_module::{self, RANGES_PER_CALL};
 
@@ -44,6 +44,7 @@ pub(crate) struct StateModule {
     image: StateImage,
     /// The host address of the instance's memory. A pooled memory never moves.
     address: usize,
+    written: WrittenPages,
 }
 
 impl StateModule {
@@ -60,10 +61,11 @@ impl StateModule {
             view: instance.get_typed_func(&mut *store, state_module::VIEW)?,
             image: image.clone(),
             address: 0,
+            written: WrittenPages::default(),
         };
         module.address = module.memory(store)?.as_ptr().addr();
         if image.is_snapshot {
-            module.restore_ranges(store, &[])?
+            restore_ranges(module.restore, store, &[])?
         } else {
             module.save.call(store, ())?
         }
@@ -84,34 +86,38 @@ impl StateModule {
 
     /// Returns the instance to the state of its image. Its memory must not have grown.
     pub(crate) fn restore<T>(
-        &self,
+        &mut self,
         store: &mut Store<T>,
         pages: &PageMap,
     ) -> Result<(), RestoreError> {
-        let written = pages.written(self.address..self.address + self.image.bytes)?;
+        let written = self.written.update(pages, self.address..self.address + self.image.bytes)?;
         if written.iter().map(Range::len).sum::<usize>() > MAX_RESTORED {
             return Err(RestoreError::TooManyWrites);
         }
-        Ok(self.restore_ranges(store, &written)?)
+        Ok(restore_ranges(self.restore, store, written)?)
     }
 
     fn memory<'a, T>(&self, store: &'a mut Store<T>) -> Result<&'a [u8]> {
         let (memory,) = self.view.call(&mut *store, ())?;
         Ok(memory.as_le_slice(&*store))
     }
+}
 
-    /// Resets the globals, and copies these `ranges` of memory back from the image.
-    fn restore_ranges<T>(&self, store: &mut Store<T>, mut ranges: &[Range<usize>]) -> Result<()> {
-        loop {
-            let packed = |index: usize| {
-                ranges.get(index).map_or(0, |range| (range.start as u64) << 32 | range.len() as u64)
-            };
-            let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = std::array::from_fn(packed);
-            self.restore.call(&mut *store, (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p))?;
-            if ranges.len() <= RANGES_PER_CALL {
-                return Ok(());
-            }
-            ranges = &ranges[RANGES_PER_CALL..];
+/// Resets the globals, and copies these `ranges` of memory back from the image.
+fn restore_ranges<T>(
+    restore: TypedFunc<RestoreArguments, ()>,
+    store: &mut Store<T>,
+    mut ranges: &[Range<usize>],
+) -> Result<()> {
+    loop {
+        let packed = |index: usize| {
+            ranges.get(index).map_or(0, |range| (range.start as u64) << 32 | range.len() as u64)
+        };
+        let [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p] = std::array::from_fn(packed);
+        restore.call(&mut *store, (a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p))?;
+        if ranges.len() <= RANGES_PER_CALL {
+            return Ok(());
         }
+        ranges = &ranges[RANGES_PER_CALL..];
     }
 }

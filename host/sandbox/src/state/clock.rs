@@ -18,6 +18,11 @@ pub(crate) struct Clock {
 }
 
 impl Clock {
+    /// Sets the clock to half way between the start and the end of loading.
+    pub(crate) fn finish_prelude(&mut self) {
+        self.nanos = 30 * NANOS_PER_SECOND;
+    }
+
     /// Sets the clock to a minute after the start, so that a script's snapshot need not hold it.
     pub(crate) fn finish_loading(&mut self) {
         self.nanos = 60 * NANOS_PER_SECOND;

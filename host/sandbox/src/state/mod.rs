@@ -72,6 +72,16 @@ impl CallState {
         self.access = Some(access);
     }
 
+    /// Moves the clock and the random source to fixed points, so that a prelude's snapshot need not hold them.
+    pub(crate) fn finish_prelude(&mut self) {
+        self.clock.finish_prelude();
+        self.random = Random::new(1);
+    }
+
+    pub(crate) fn is_being_set_up(&self) -> bool {
+        self.access.is_none()
+    }
+
     /// Charges for a call to a capability, and returns what the plugin may reach.
     pub(crate) fn access(&mut self) -> Result<&CallAccess> {
         self.host.charge(0)?;

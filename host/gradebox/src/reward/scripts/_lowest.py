@@ -1,0 +1,1 @@
+../../../../python/python/gradebox/_lowest.py
