@@ -43,6 +43,7 @@ jobs:
           cargo build --locked --release --package gradebox-cli --target-dir "$RUNNER_TEMP/target"
           mkdir dist "gradebox-$TARGET"
           cp -R "$RUNNER_TEMP/target/release/gradebox" LICENSE-* THIRD-PARTY-NOTICES.md licenses "gradebox-$TARGET"
+          "gradebox-$TARGET/gradebox" internal-precompile "gradebox-$TARGET/gradebox-precompiled"
           tar -czf "dist/gradebox-$TARGET.tar.gz" "gradebox-$TARGET"
       - name: Build the wheel
         uses: PyO3/maturin-action@v1
@@ -52,6 +53,10 @@ jobs:
           maturin-version: v1.17.0
           rust-toolchain: ${{ env.RUSTUP_TOOLCHAIN }}
           target: ${{ matrix.target }}
+      - name: Add the compiled Python runtime to the wheel
+        run: |
+          python -m pip install wheel==0.45.1
+          python xtask/add_precompiled.py dist/*.whl
       - name: Verify a stored run with the binary and with the wheel
         run: |
           python -m venv "$RUNNER_TEMP/venv"

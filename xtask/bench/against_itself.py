@@ -54,6 +54,19 @@ def scale(track: Track) -> None:
         report(f"`{name}`, 100,000", small, "1,000,000", large, remark)
 
 
+def graders(track: Track) -> None:
+    track.outputs(work.distinct(10_000))
+    runners = []
+    for count in 100, 10:
+        table = '[graders.g{0}]\nuse = "std/number@1"\nconfig.tolerance = {0}e-9\n'
+        others = "".join(map(table.format, range(1, count)))
+        track.suite(work.cases("gsm8k"), f'use = "std/number@1"\n{others}', str(count))
+        runners.append(grade(suite=str(count)))
+    track.race(*runners, rounds=2)
+    many, few = (min(runner.cpu_times) for runner in runners)
+    print(f"| 100 graders, CPU | {many:.3g} s | 10 graders | {few:.3g} s | {many / few:.3g}x | |")
+
+
 def batch(track: Track) -> None:
     """A batch is timed from dicts in memory to results in memory, as a trainer has them."""
     os.environ["GRADEBOX_HOME"] = str(track.home)

@@ -108,29 +108,35 @@ def bleu(track: Track) -> None:
 
 
 def humaneval(track: Track) -> None:
-    track.suite(work.cases("humaneval"), 'use = "std/python-tests@1"\ngrant.exec = "python"')
+    grader = 'use = "std/python-tests@1"\ngrant.exec = "python"'
+    track.suite(work.cases("humaneval"), grader)
+    track.suite(work.cases("humaneval"), f"{grader}\nlimits.exec_fuel = 2e9", "low")
     outputs = list(rows(DATA / "humaneval" / "outputs.jsonl"))
-    race_human_eval(track, "HumanEval", outputs)
+    race_human_eval(track, {"HumanEval": ".", "the same, `exec_fuel = 2e9`": "low"}, outputs)
     verdicts = rows(DATA / "humaneval" / "verdicts.jsonl")
     endless = {(row["case"], row["trial"]) for row in verdicts if row["result"] == "timed out"}
     ending = [row for row in outputs if (row["case"], row["trial"]) not in endless]
-    race_human_eval(track, f"the same, less its {len(endless)} endless loops", ending)
+    race_human_eval(track, {f"the same, less its {len(endless)} endless loops": "."}, ending)
 
 
-def race_human_eval(track: Track, title: str, outputs: list[Row]) -> None:
+def race_human_eval(track: Track, suites: dict[str, str], outputs: list[Row]) -> None:
+    """`suites` has the folder of each suite to race, by its title."""
     track.outputs(outputs)
     samples = (row | {"task_id": row["case"], "completion": row["output"]} for row in outputs)
     track.outputs(samples, "samples.jsonl")
-    ours, theirs = grade(), peer("human_eval")
+    theirs = peer("human_eval")
     # human-eval runs the models' code as it is, so all of it goes in one sandbox, which costs it
     # nothing for each sample.
     walls = "bwrap --unshare-all --die-with-parent --ro-bind / / --dev /dev --tmpfs /tmp --bind"
     theirs.command = [*walls.split(), track.folder, track.folder, *theirs.command]
-    track.once(Runner(["gradebox", "lock"]))
-    track.race(ours, theirs, rounds=1, warm=False)
+    track.race(theirs, rounds=1, warm=False)
     verdicts = rows(track.folder / "samples.jsonl_results.jsonl")
     write_rows(track.folder / "verdicts.jsonl", (row | {"pass": row["passed"]} for row in verdicts))
-    report(title, ours, "human-eval", theirs, track.agreement("verdicts.jsonl"))
+    for title, suite in suites.items():
+        ours = grade(suite=suite)
+        track.once(Runner(["gradebox", "lock", suite]))
+        track.race(ours, rounds=1, warm=False)
+        report(title, ours, "human-eval", theirs, track.agreement("verdicts.jsonl"))
 
 
 def script(track: Track) -> None:

@@ -4,12 +4,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from against_itself import batch, limit, scale, setup
+from against_itself import batch, graders, limit, scale, setup
 from against_peers import bleu, humaneval, inspect, math, promptfoo, regex, script
+from python_speed import cpu, sandboxes, waits
+from serving import serve
 from track import Track
 
 # `scale` is first, since a child's peak of memory starts from this process's.
-RACES = (scale, inspect, promptfoo, regex, math, bleu, humaneval, script, setup, batch, limit)
+RACES = (
+    *(scale, inspect, promptfoo, regex, math, bleu, humaneval, script, sandboxes, cpu, serve),
+    *(setup, graders, batch, limit, waits),
+)
 
 
 def main(names: list[str]) -> None:

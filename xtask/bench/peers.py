@@ -57,6 +57,41 @@ def process_per_grade() -> None:
         each(grade, pool.map)
 
 
+# The example script's rule, as code that each of the other sandboxes can run.
+RULE = f"""import re
+numbers = re.findall({NUMBER.pattern!r}, output)
+result = bool(numbers) and numbers[-1].replace(",", "") == expected.replace(",", "")
+"""
+
+
+def monty() -> None:
+    from pydantic_monty import Monty
+
+    def grade(output: str, expected: str) -> Row:
+        with pool.checkout() as session:
+            inputs = {"output": output, "expected": expected}
+            return {"pass": session.feed_run(f"{RULE}result", inputs=inputs)}
+
+    with Monty() as pool:
+        each(grade)
+
+
+def eryx() -> None:
+    from eryx import Sandbox
+
+    def grade(output: str, expected: str) -> Row:
+        code = f"output, expected = {output!r}, {expected!r}\n{RULE}"
+        return {"pass": Sandbox().execute(code).result}
+
+    each(grade)
+
+
+def cpu_bound() -> None:
+    from cpu_bound import KINDS
+
+    each(lambda output, expected: {"pass": str(KINDS[output]()) == expected})
+
+
 def math_verify() -> None:
     from math_verify import parse, verify
 

@@ -39,6 +39,7 @@ class Runner:
     leaves: str | None = None
     statuses: tuple[int, ...] = (0,)
     times: list[float] = field(default_factory=list)
+    cpu_times: list[float] = field(default_factory=list)
     peak_megabytes: float = 0.0
 
     @property
@@ -61,17 +62,19 @@ class Track:
     def outputs(self, outputs: Iterable[Row], name: str = "outputs.jsonl") -> None:
         write_rows(self.folder / name, outputs)
 
-    def once(self, runner: Runner) -> float:
-        if runner.leaves:
-            path = self.folder / runner.leaves
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-        environment = os.environ | {
+    def environment(self) -> dict[str, str]:
+        return os.environ | {
             "GRADEBOX_HOME": str(self.home),
             "PROMPTFOO_CONFIG_DIR": str(self.folder / "promptfoo"),
             "PROMPTFOO_DISABLE_TELEMETRY": "1",
             "PROMPTFOO_DISABLE_UPDATE": "1",
         }
-        log = self.folder / "printed.txt"
+
+    def once(self, runner: Runner) -> float:
+        if runner.leaves:
+            path = self.folder / runner.leaves
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        log, environment = self.folder / "printed.txt", self.environment()
         with log.open("w") as printed:
             started = time.perf_counter()
             process = subprocess.Popen(
@@ -82,6 +85,7 @@ class Track:
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in runner.statuses:
             raise SystemExit(f"{runner.command} failed:\n{log.read_text()[-2000:]}")
+        runner.cpu_times.append(usage.ru_utime + usage.ru_stime)
         runner.peak_megabytes = max(runner.peak_megabytes, usage.ru_maxrss / 1000)
         return seconds
 

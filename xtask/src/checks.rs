@@ -128,6 +128,8 @@ fn lint_python() -> Result<()> {
             "sdk/python/gradebox_sdk",
             "sdk/python/runtime",
             "host/python/python/gradebox",
+            "host/engine/src",
+            "host/gradebox/src/reward/scripts/describe.py",
             "census",
             "examples",
             "graders",

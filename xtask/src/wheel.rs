@@ -9,6 +9,7 @@ use crate::shell::{self, Run};
 use crate::{project, tools};
 
 const MATURIN: &str = "maturin==1.17.0";
+const WHEEL: &str = "wheel==0.45.1";
 const TESTED_WITH: [&str; 8] = [
     tools::PYTEST,
     tools::INSPECT,
@@ -22,6 +23,9 @@ const TESTED_WITH: [&str; 8] = [
 
 /// They come to several gigabytes, so they are tested only by name.
 const TRAINERS: [&str; 4] = [tools::PYTEST, "pytest-timeout", "trl==1.20.0", "verl==0.9.1"];
+
+/// Only its client is run, and the rest of it needs a GPU, so it is installed without its requirements.
+const OPENRLHF: &str = "openrlhf==0.11.2";
 
 /// Builds the wheel, and gives its path.
 pub fn build() -> Result<PathBuf> {
@@ -37,7 +41,10 @@ pub fn build() -> Result<PathBuf> {
         "--out",
     ]);
     maturin.arg(&folder).run()?;
-    Ok(fs::read_dir(&folder)?.next().context("maturin made no wheel")??.path())
+    let wheel = fs::read_dir(&folder)?.next().context("maturin made no wheel")??.path();
+    let python = tools::pip("wheel", &[WHEEL])?.join("python");
+    shell::command(python).args(["-B", "xtask/add_precompiled.py"]).arg(&wheel).run()?;
+    Ok(wheel)
 }
 
 /// Runs the package's tests, and those of the report, which need a browser.
@@ -47,9 +54,11 @@ pub fn test() -> Result<()> {
     pytest.args(["--ignore", "host/python/tests/peers", "host/python/tests"]).run()
 }
 
-/// Runs the adapters inside TRL, verl and promptfoo.
+/// Runs the adapters inside TRL, verl and promptfoo, and the server against verl's and OpenRLHF's clients.
 pub fn test_in_peers() -> Result<()> {
     let mut pytest = installed("trainers", &TRAINERS)?;
+    let mut pip = shell::command(tools::pip("trainers", &TRAINERS)?.join("pip"));
+    pip.args(["install", "--quiet", "--disable-pip-version-check", "--no-deps", OPENRLHF]).run()?;
     tools::add_promptfoo(&mut pytest)?;
     pytest.arg("host/python/tests/peers").run()
 }
