@@ -227,6 +227,24 @@ fn warming_neither_hides_a_use_nor_runs_a_late_module_of_a_package() {
 }
 
 #[test]
+fn an_import_that_a_grade_does_not_reach_changes_nothing() {
+    let source = "import settings\n\
+                  def grade(s):\n    if s.output == 'strict': import strict\n    return settings.LAX\n\
+                  def unused(): import reads_a_file";
+    let project = project("g.py", source, "", &["lax", "strict", "lax"]);
+    project.write("settings.py", "LAX = True");
+    project.write("strict.py", "import settings\nsettings.LAX = False");
+    project.write("reads_a_file.py", "open('not granted.txt')");
+    assert_eq!(project.grade("").outcomes(), ["pass", "fail", "pass"]);
+
+    let index = with_native().unwrap();
+    let files = [("a.py", "import sys\nsys.set_int_max_str_digits(0)")];
+    wheel(&index, "a-1-py3-none-any.whl", "", &files).unwrap();
+    let top = "import sys\ndef late():\n    import a\n    return sys.get_int_max_str_digits()";
+    check(&index, "['a']", top, "(sys.get_int_max_str_digits(), late()) == (4300, 0)");
+}
+
+#[test]
 fn import_module_finds_the_modules_that_strings_name() {
     let source = "from importlib import import_module\n\
                   def grade(s): return import_module('helper').OK and import_module(f'tasks.{s.output}').OK";

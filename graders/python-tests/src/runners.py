@@ -119,6 +119,17 @@ def adapt_unittest() -> None:
     vars(unittest)["main"] = lambda *_, **__: None
     for old, new in OLD_ASSERTS.items():
         setattr(unittest.TestCase, old, getattr(unittest.TestCase, new))
+    for name in ("assertLogs", "assertNoLogs"):
+        setattr(unittest.TestCase, name, by_logger_name(getattr(unittest.TestCase, name)))
+
+
+def by_logger_name(method: Any) -> Any:
+    """A test may pass the code's own logger, which stays on the code's side."""
+
+    def capture(case: Any, logger: Any = None, level: Any = None) -> Any:
+        return method(case, getattr(logger, "name", logger), level)
+
+    return capture
 
 
 class FirstFailure(unittest.TestResult):

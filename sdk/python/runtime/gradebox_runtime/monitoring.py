@@ -17,6 +17,7 @@ _SIGNS: dict[type, dict[str, str]] = {
         ("C ssize_t", "C size_t", "C long", "C unsigned long", "index-sized", "repetition number"),
         _NARROW,
     ),
+    MemoryError: {"Parser stack overflowed": "the sandbox's parser nests less deeply than yours"},
     RecursionError: {"Stack overflow": "the sandbox's C stack may end sooner than yours"},
     ValueError: {"<= sys.maxsize": _NARROW},
     sqlite3.OperationalError: {

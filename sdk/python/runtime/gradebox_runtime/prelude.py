@@ -17,6 +17,10 @@ _failure: tuple[str, BaseException] | None = None
 def run() -> None:
     global _failure  # noqa: PLW0603 - an instance has one script
     packages, settings = site_packages.install()[0], site_packages.settings()
+    siblings = set(settings["siblings"])
+    # A module of the script's own hides a library of its name, also from the other libraries.
+    if any(name in sys.stdlib_module_names or packages.find_spec(name) for name in siblings):
+        return
     sys.argv = [settings["entry"]]
     random.seed(0)
     for statement in settings["prelude"]:
@@ -30,7 +34,7 @@ def run() -> None:
             return
         finally:
             importing.pop()
-    warming.warm_packages(packages, set(settings["siblings"]))
+    warming.warm_packages(packages, siblings)
     snapshots.prepare()
 
 

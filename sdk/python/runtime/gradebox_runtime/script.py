@@ -74,7 +74,7 @@ def _load() -> Script:
     function = site_packages.settings().get("function")
     grade, generate = forms.grader(module, function), forms.generator(module, function)
     script = Script(_describe(module), grade, generate, function)
-    warming.warm_script({path: read_bundled(path) for path in sources})
+    warming.warm_script({path: read_bundled(path) for path in sources}, hidden)
     warming.warm_packages(packages, hidden)
     return script
 

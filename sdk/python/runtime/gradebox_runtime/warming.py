@@ -1,6 +1,7 @@
 """Does before a snapshot what would otherwise be paid for by every grade."""
 
 import ast
+import decimal
 import importlib
 import json
 import re
@@ -74,17 +75,20 @@ def warm_runtime() -> None:
         compile(ast.parse("def f(x): assert x == [1, '']"), "", "exec")
 
 
-def warm_script(sources: dict[str, bytes]) -> None:
-    """Makes the script's late imports, and compiles its patterns."""
-    for path, source in sources.items():
-        scope = {"__package__": path.rpartition("/")[0].replace("/", ".")}
-        for node in _inside_functions(source):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                with _attempt():
-                    exec(ast.unparse(node), scope)
-            elif isinstance(node, ast.Call):
+def warm_script(sources: dict[str, bytes], siblings: set[str]) -> None:
+    """Makes the script's late imports of libraries, and compiles its patterns.
+
+    A module of the script's own is not run early, since it may change what the others do.
+    """
+    for source in sources.values():
+        nodes = _late_nodes(source)
+        for node in nodes:
+            if isinstance(node, ast.Call):
                 with suppress(Exception), warnings.catch_warnings(action="ignore"):
                     _compile_pattern(node)
+        for node in _late_imports(nodes, siblings):
+            with _attempt():
+                exec(ast.unparse(node), {})
 
 
 def warm_packages(packages: PackageFinder, siblings: set[str]) -> None:
@@ -105,17 +109,30 @@ def import_early(modules: list[str]) -> None:
 @contextmanager
 def _attempt() -> Iterator[None]:
     """Leaves a failure for the grade that meets it, which may be ready for it."""
-    before = set(sys.modules)
+    before, settings = set(sys.modules), _settings()
     with refusals.ignored(), warnings.catch_warnings(action="ignore"):
         with suppress(Exception, SystemExit, refusals.UnsupportedError):
             yield
         was_refused = refusals.first is not None
-    if was_refused:
-        # A module may have caught the refusal and gone on, so the grade has to import it afresh.
+    if was_refused or _settings() != settings:
+        # A module may have caught the refusal and gone on, or changed what only the grades that
+        # import it should see changed, so those have to import it afresh.
+        _restore(*settings)
         for name in set(sys.modules) - before:
             del sys.modules[name]
             parent, _, last = name.rpartition(".")
             getattr(sys.modules.get(parent), "__dict__", {}).pop(last, None)
+
+
+def _settings() -> tuple[int, int, str]:
+    """Lists the settings of the interpreter that change what the same code computes."""
+    context = decimal.getcontext()
+    return sys.get_int_max_str_digits(), context.prec, context.rounding
+
+
+def _restore(most_digits: int, precision: int, rounding: str) -> None:
+    sys.set_int_max_str_digits(most_digits)
+    decimal.getcontext().prec, decimal.getcontext().rounding = precision, rounding
 
 
 def _prepare_late_imports(packages: PackageFinder, siblings: set[str]) -> None:
@@ -160,14 +177,32 @@ def _indented_imports(file: str, source: bytes) -> Iterator[str]:
             yield from (".".join(parts[:end]) for end in range(1, len(parts) + 1))
 
 
-def _inside_functions(source: bytes) -> list[ast.AST]:
-    if not any(sign in source for sign in (b" import ", b"\timport ", b"re.")):
-        return []
-    with suppress(SyntaxError, ValueError):
-        nodes = ast.walk(ast.parse(source))
-        kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
-        return [node for outer in nodes if isinstance(outer, kinds) for node in ast.walk(outer)]
+def _late_nodes(source: bytes) -> list[ast.AST]:
+    """Lists what is in the file's functions, and its statements, since it may be imported late."""
+    if b"import " in source:
+        with suppress(SyntaxError, ValueError):
+            tree = ast.parse(source)
+            kinds = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+            functions = (node for node in ast.walk(tree) if isinstance(node, kinds))
+            return [*tree.body, *(node for function in functions for node in ast.walk(function))]
     return []
+
+
+def _late_imports(nodes: list[ast.AST], siblings: set[str]) -> Iterator[ast.AST]:
+    """Yields the imports of libraries, unless one may read a variable that a grade first sets."""
+    if any(isinstance(node, ast.Subscript) and _sets_a_variable(node) for node in nodes):
+        return
+    for node in nodes:
+        match node:
+            case ast.Import():
+                names = [each for each in node.names if each.name.split(".")[0] not in siblings]
+                yield from (ast.Import([name]) for name in names)
+            case ast.ImportFrom(str(module), level=0) if module.split(".")[0] not in siblings:
+                yield node
+
+
+def _sets_a_variable(node: ast.Subscript) -> bool:
+    return isinstance(node.ctx, ast.Store) and ast.unparse(node.value).endswith("environ")
 
 
 def _compile_pattern(call: ast.Call) -> None:

@@ -17,14 +17,14 @@ def describe(error: BaseException) -> tuple[Any, ...]:
     return (
         type(error),
         text,
-        error.args if _is_simple(error.args) else (text,),
-        tuple(item for item in attributes.items() if _is_simple(item)),
+        error.args if is_simple(error.args) else (text,),
+        tuple(item for item in attributes.items() if is_simple(item)),
     )
 
 
-def _is_simple(value: Any) -> bool:
+def is_simple(value: Any) -> bool:
     if type(value) in (list, tuple):
-        return all(map(_is_simple, value))
+        return all(map(is_simple, value))
     return value is None or type(value) in (bool, int, float, str, bytes)
 
 

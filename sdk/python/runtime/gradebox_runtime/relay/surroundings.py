@@ -56,9 +56,10 @@ class DriverSurroundings:
             "folder": tree.SCRIPT,
             "captured": [],
             "environment": {},
-            "records_warnings": False,
-            "records_logs": False,
+            "warnings": (False, ()),
+            "logs": (),
         }
+        self._usual_filters = tuple(warnings.filters)
         self._patches: list[patches.Patch] = []
         self.seeded: set[str] = set()
 
@@ -70,12 +71,15 @@ class DriverSurroundings:
             return self._gather((values, [patch[3] for patch in active]), active)
 
     def _gather(self, values: Any, active: list[patches.Patch]) -> dict[str, Any]:
-        streams = vars(sys)
+        streams, filters = vars(sys), tuple(warnings.filters)
         state: dict[str, Any] = {
             "folder": tree.working_folder,
             "captured": [name for name in _OUTPUTS if streams[name] is not streams[f"__{name}__"]],
-            "records_warnings": vars(warnings)["_showwarnmsg_impl"] is not _SHOW_WARNING,
-            "records_logs": logs.are_captured(),
+            "warnings": (
+                vars(warnings)["_showwarnmsg_impl"] is not _SHOW_WARNING,
+                () if filters == self._usual_filters else filters,
+            ),
+            "logs": logs.captures(),
             "environment": dict(os.environ) if os.environ else {},
         }
         news = {name: value for name, value in state.items() if value != self._told[name]}
@@ -94,12 +98,12 @@ class DriverSurroundings:
         for name in self._told["captured"]:
             if printed := news.get(name):
                 vars(sys)[name].write(str(printed))
-        if self._told["records_warnings"]:
+        if self._told["warnings"][0]:
             for text, category in news.get("warnings", ()):
                 # This goes past the filters, one of which could make it an exception here.
                 warning = errors.rebuild(category, text, (text,), ())
                 warnings.showwarning(cast("Warning", warning), category, "submission.py", 1)
-        if self._told["records_logs"]:
+        if self._told["logs"]:
             logs.emit(news.get("logs", ()))
         with self._mirror.lifted():
             self._files.take(news.get("files", ()))
@@ -118,7 +122,8 @@ class SubmissionSurroundings:
         self._environment: dict[str, str] = {}
         self._recording = ExitStack()
         self._warnings: list[warnings.WarningMessage] = []
-        self._logs: logs.Recorder | None = None
+        self._log_recorders: list[logs.Recorder] = []
+        self._logs: list[logs.Record] = []
 
     def tell(self) -> dict[str, Any]:
         news = self._shared.tell()
@@ -127,8 +132,9 @@ class SubmissionSurroundings:
         if self._warnings:
             news["warnings"] = [(str(each.message), each.category) for each in self._warnings]
             self._warnings.clear()
-        if self._logs and self._logs.records:
-            news["logs"], self._logs.records = self._logs.records, []
+        if self._logs:
+            news["logs"] = self._logs.copy()
+            self._logs.clear()
         for name, stream in self._captured.items():
             if not stream.closed and stream.tell():
                 news[name] = stream.getvalue()
@@ -149,15 +155,14 @@ class SubmissionSurroundings:
             self._captured = {name: io.StringIO() for name in news["captured"]}
             for name in _OUTPUTS:
                 vars(sys)[name] = self._captured.get(name) or vars(sys)[f"__{name}__"]
-        if "records_warnings" in news:
-            self._recording.close()
-            if news["records_warnings"]:
-                recorder = warnings.catch_warnings(record=True, action="always")
-                self._warnings = self._recording.enter_context(recorder)
-        if "records_logs" in news:
-            if self._logs:
-                self._logs.stop()
-            self._logs = logs.Recorder() if news["records_logs"] else None
+        if "warnings" in news:
+            self._filter_warnings(*news["warnings"])
+        if "logs" in news:
+            while self._log_recorders:
+                self._log_recorders.pop().stop()
+            self._log_recorders = [
+                logs.Recorder(name, level, self._logs) for name, level in news["logs"]
+            ]
         if "environment" in news:
             for name in self._environment:
                 os.environ.pop(name, None)
@@ -169,3 +174,12 @@ class SubmissionSurroundings:
             __import__("numpy.random").random.set_state(news["numpy.random"])
         if "patches" in news:
             patches.apply(news["patches"])
+
+    def _filter_warnings(self, is_recording: bool, filters: tuple[Any, ...]) -> None:
+        """Puts the tests' filters before the code's own, where they would be in one process."""
+        self._recording.close()
+        if is_recording or filters:
+            catching = warnings.catch_warnings(record=is_recording)
+            recorded = self._recording.enter_context(catching)
+            self._warnings = [] if recorded is None else recorded
+            vars(warnings)["filters"][:0] = filters
