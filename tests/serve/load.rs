@@ -33,6 +33,30 @@ fn endless_outputs_do_not_keep_quick_ones_waiting() {
 }
 
 #[test]
+fn a_client_that_gives_up_is_counted_and_reported() {
+    let project = moody_suite(ENDLESS);
+    let served = Served::start(&project, ". --jobs 1");
+    eventually(|| {
+        let waiting = served.send("POST /slime", "", HANG).unwrap();
+        served.get("/health").assert(200, &[]);
+        drop(waiting);
+        project.read("log.txt").contains("a client of `/slime` gave up")
+    });
+    served.get("/metrics").assert(200, &[r#"route="/slime",code="408""#]);
+}
+
+#[test]
+fn the_runs_of_one_endless_program_do_not_all_go_before_another_program() {
+    let served = Served::start(&Project::empty(), "--run-code --jobs 1");
+    let program = |code| json!({"code": code, "language": "python", "run_timeout": 2});
+    let send = |_| served.send("POST /run_code", "", &program("while 1: pass").to_string());
+    let endless: Vec<_> = (0..12).map(send).map(Result::unwrap).collect();
+    eventually(|| !endless.iter().all(is_unanswered));
+    served.post("/run_code", program("while 2: pass")).assert(200, &["TimeLimitExceeded"]);
+    assert!(endless.iter().filter(|stream| is_unanswered(stream)).count() > 6);
+}
+
+#[test]
 fn past_a_bound_each_client_is_told_what_makes_it_ask_again() {
     let project = moody_suite(ENDLESS);
     let served = Served::start(&project, ". --jobs 1 --max-queue 1 --max-body 1KiB");

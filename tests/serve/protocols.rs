@@ -105,6 +105,32 @@ fn a_suites_graders_see_nemo_gyms_tool_calls() {
 }
 
 #[test]
+fn a_rollout_that_calls_the_server_as_a_tool_gets_the_worst_reward() {
+    let served = Served::start(&Project::empty(), "--grader std/number");
+    for (tool, reward) in [
+        ("verify_order", 1.0),
+        ("grade", 1.0),
+        ("verify", 0.0),
+        ("v1/grade?x", 0.0),
+        ("x/../%73lime/", 0.0),
+    ] {
+        let call =
+            json!({"type": "function_call", "call_id": "1", "name": tool, "arguments": "{}"});
+        let request = rollout(json!([call, message("4")]), json!({"answer": "4"}));
+        assert_eq!(served.post("/verify", request).json()["reward"], reward, "{tool}");
+    }
+}
+
+#[test]
+fn a_missing_label_and_a_reward_below_that_of_an_error_are_told() {
+    let project = Project::empty();
+    let served = Served::start(&project, "--grader std/number --on-error 0.5");
+    served.post("/slime", json!({"response": "4", "label": null})).assert(400, &["no answer key"]);
+    assert_eq!(served.post("/slime", json!({"response": "4", "label": 5})).json(), 0.0);
+    assert!(project.read("log.txt").contains("one that breaks a grader gets 0.5"));
+}
+
+#[test]
 fn a_policy_gains_nothing_from_an_error_and_learns_no_key() {
     let project = moody_suite("limits.fuel = 1e8");
     let served = Served::start(&project, ".");

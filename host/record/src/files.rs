@@ -10,6 +10,8 @@ use serde::Serialize;
 
 /// The file that holds a finished run's [`RunRecord`](crate::RunRecord).
 pub const RECORD_FILE: &str = "run.json";
+/// The folder in which a lone grader's rewards wait until the server makes a run of them.
+pub const INCOMING_FOLDER: &str = "incoming";
 /// The file that holds a run's attempts, one on each line.
 pub const RESULTS_FILE: &str = "results.jsonl";
 pub(crate) const CASES_FILE: &str = "cases.jsonl";

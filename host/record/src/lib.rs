@@ -29,7 +29,7 @@ pub use self::attempt::{
 pub use self::attempt_index::{AttemptIndex, LastAttempt, RetryStep};
 pub use self::exchange::{JudgeExchange, JudgeMessage, JudgeQuestion, JudgeReply, tokens_in};
 pub use self::files::{
-    ANSWERS_FILE, PLAN_FILE, RECORD_FILE, RESULTS_FILE, blobs, is_run, json_line,
+    ANSWERS_FILE, INCOMING_FOLDER, PLAN_FILE, RECORD_FILE, RESULTS_FILE, blobs, is_run, json_line,
 };
 pub use self::journal::Journal;
 pub use self::method::GradingRulesVersion;

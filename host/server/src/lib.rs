@@ -16,6 +16,7 @@ mod queues;
 mod routes;
 mod settings;
 mod state;
+mod turns;
 mod warnings;
 
 use std::net::TcpListener;

@@ -15,7 +15,7 @@ pub(crate) fn without_end_tokens(response: &str) -> &str {
         let named = "(?:im_end|end|endoftext|end[_▁]of[_▁](?:text|turn|turn_token|sentence)|eo[stm](?:_id)?\
                      |role_end|return|user|observation|(?:\\w*_|▁)?pad(?:ding|_id|▁)?)";
         let token = format!(
-            r"(?i:<[|｜]{named}[|｜]>|</s>|<(?:eos|pad|end_of_turn|turn\||seed:eos)>|\[(?:PAD|EOS|\|endofturn\|)\])"
+            r"(?i:<[|｜]{named}[|｜]>|</s>|<(?:eos|pad|end_of_turn|turn\||seed:eos|SPECIAL_12)>|\[e~\[|\[(?:PAD|EOS|\|endofturn\|)\])"
         );
         Regex::new(&format!(r"(?:\s*{token})+\s*\z")).expect("a test uses the pattern")
     });
@@ -34,7 +34,7 @@ pub(crate) fn after_prompt<'a>(query: &'a str, prompt: &str) -> Option<&'a str> 
     let decoded: String = query.chars().filter(is_kept).collect();
     let spellings: [String; 3] = [prompt.into(), prompt.nfc().collect(), prompt.nfkc().collect()];
     let spellings = spellings.map(|prompt| prompt.chars().filter(is_kept).collect::<String>());
-    let end = [end_of_whole, end_of_truncated, end_of_tail]
+    let end = [end_of_truncated, end_of_whole, end_of_tail]
         .iter()
         .find_map(|find| spellings.iter().find_map(|prompt| find(&decoded, prompt)))?;
     let mut passed = 0;
@@ -86,6 +86,7 @@ mod tests {
             PROMPT.nfc().collect(),
             format!("\u{fffd}{}", &PROMPT[20..]),
             PROMPT[70..].into(),
+            PROMPT[PROMPT.len() - 40..].into(),
             PROMPT.replace("<|image_pad|>", &"<|image_pad|>".repeat(9)),
         ] {
             for response in ["", "  return 2", &format!("{PROMPT} again")] {
@@ -107,6 +108,7 @@ mod tests {
             "<end_of_turn>\n<eos><pad>",
             "<|return|>",
             "[PAD]",
+            "[e~[",
             "<|eot_id|><|finetune_right_pad_id|>",
         ] {
             for response in ["a<|im_end|>b", "<answer>2</answer>", "2<|end_of_solution|>"] {

@@ -13,6 +13,7 @@ use crate::failure::Failure;
 use crate::metrics::Metrics;
 use crate::queues::Queue;
 use crate::settings::{ServerLimits, ServerSettings};
+use crate::turns::ProgramTurns;
 use crate::warnings::Warnings;
 
 pub(crate) struct ServerState {
@@ -20,6 +21,7 @@ pub(crate) struct ServerState {
     /// `Some` if rewards are recorded. The recording is taken out when it is finished.
     recording: Option<Arc<Mutex<Option<RewardRecording>>>>,
     pub(crate) programs: Option<Arc<ProgramRunner>>,
+    pub(crate) turns: ProgramTurns,
     pub(crate) label_key: Option<String>,
     pub(crate) token: Option<Token>,
     pub(crate) limits: ServerLimits,
@@ -38,6 +40,7 @@ impl ServerState {
             rewarder: rewarder.map(Arc::new),
             recording: recording.map(|recording| Arc::new(Mutex::new(Some(recording)))),
             programs: programs.map(Arc::new),
+            turns: ProgramTurns::new(jobs),
             label_key,
             token,
             limits,
@@ -83,8 +86,10 @@ impl ServerState {
         for started in pending.into_iter().map(start).collect::<Vec<_>>() {
             rewards.push(started.await?);
         }
+        let checked = rewards.iter().try_for_each(|rewarded| rewarder.check_key(rewarded));
+        checked.map_err(Failure::bad_request)?;
         let rewards = self.record(rewards).await?;
-        rewards.iter().for_each(|rewarded| self.count(rewarded));
+        rewards.iter().for_each(|rewarded| self.count(rewarded, rewarder.on_error()));
         Ok(rewards)
     }
 
@@ -105,8 +110,17 @@ impl ServerState {
             .map_err(Failure::Internal)
     }
 
-    fn count(&self, rewarded: &Rewarded) {
+    fn count(&self, rewarded: &Rewarded, on_error: f64) {
         self.metrics.count_reward(rewarded.outcome.as_str());
+        if rewarded.reward < on_error {
+            self.warnings.warn("on_error", || {
+                let reward = rewarded.reward;
+                Error::new(format!(
+                    "an output got {reward}, and one that breaks a grader gets {on_error}"
+                ))
+                .help("set `--on-error` to the lowest reward that an output can get")
+            });
+        }
         if rewarded.outcome != Status::Error {
             return;
         }

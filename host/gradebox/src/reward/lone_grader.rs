@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use gradebox_core::{Digest, Error, Folder, Json, Result};
 use gradebox_engine::LockPolicy;
-use gradebox_record::{Journal, RECORD_FILE, Run, json_line};
+use gradebox_record::{INCOMING_FOLDER, Journal, RECORD_FILE, Run, json_line};
 use gradebox_suite::{Case, MANIFEST_FILE, PluginSource, split_function};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -19,7 +19,6 @@ use crate::host::Gradebox;
 use crate::init::{NewFiles, write_new};
 use crate::score::{ScoredOutput, Scorer, StandaloneOptions};
 
-const INCOMING: &str = "incoming";
 const CASES: &str = "cases.jsonl";
 const RESULTS: &str = "rewards.jsonl";
 
@@ -107,7 +106,7 @@ impl IncomingResults {
         out: &Path,
         files: &NewFiles,
     ) -> Result<(Self, Scorer)> {
-        let incoming = out.join(INCOMING);
+        let incoming = out.join(INCOMING_FOLDER);
         let failed = |cause| Error::io("write a run in", out, cause);
         fs::create_dir_all(out).map_err(failed)?;
         let lock = File::open(out).map_err(failed)?;
@@ -116,12 +115,14 @@ impl IncomingResults {
             return Err(Error::new(message).help("give each server a folder of its own"));
         }
         let folder = Folder::open_ambient(out)?;
-        if folder.has(RECORD_FILE) || !(folder.has(INCOMING) || folder.names_in(".").is_empty()) {
+        if folder.has(RECORD_FILE)
+            || !(folder.has(INCOMING_FOLDER) || folder.names_in(".").is_empty())
+        {
             return Err(Error::new(format!("`{}` is not empty", out.display()))
                 .help("a run is never overwritten: choose a new folder"));
         }
         if !incoming.join(RESULTS).metadata().is_ok_and(|file| file.len() > 0) {
-            folder.remove(INCOMING)?;
+            folder.remove(INCOMING_FOLDER)?;
         }
         let scorer = load(gradebox, &incoming, files)?;
         let journal = Journal::open(&Folder::open_ambient(&incoming)?, RESULTS)?;
@@ -141,7 +142,7 @@ impl IncomingResults {
     /// Makes the run, unless there is no result. Until it is whole, a crash leaves the results as they are.
     pub(super) fn finish(mut self) -> Result<Option<Run>> {
         self.journal.sync()?;
-        let (out, incoming) = (Folder::open_ambient(&self.out)?, self.out.join(INCOMING));
+        let (out, incoming) = (Folder::open_ambient(&self.out)?, self.out.join(INCOMING_FOLDER));
         let suite = Folder::open_ambient(&incoming)?;
         let (mut ids, mut cases) = (HashSet::new(), Vec::new());
         for result in read(&suite)? {
@@ -151,7 +152,7 @@ impl IncomingResults {
             }
         }
         if ids.is_empty() {
-            return out.remove(INCOMING).map(|()| None);
+            return out.remove(INCOMING_FOLDER).map(|()| None);
         }
         suite.replace(CASES, &cases)?;
         suite.remove("run")?;
@@ -171,7 +172,7 @@ impl IncomingResults {
             moved.map_err(|cause| Error::io("write", &out.join(&name), cause))?;
         }
         out.sync(".")?;
-        out.remove(INCOMING)?;
+        out.remove(INCOMING_FOLDER)?;
         Run::open(&self.out).map(Some)
     }
 }

@@ -43,6 +43,8 @@ pub struct RewardSample {
     pub output: String,
     /// OpenAI-style chat messages.
     pub transcript: Vec<Json>,
+    /// Why the output fails without being graded, if it does.
+    pub failure: Option<String>,
 }
 
 /// A sample whose case is known, and that has yet to be graded.
@@ -147,7 +149,7 @@ impl Rewarder {
 
     /// Finds or makes the case of `sample`. The error holds nothing of the suite, so a client may see it.
     pub fn prepare(&self, sample: RewardSample) -> Result<PendingReward> {
-        let RewardSample { label, input, metadata, output, transcript } = sample;
+        let RewardSample { label, input, metadata, output, transcript, failure } = sample;
         let (id, own_case) = if let Some(hidden) = &self.hidden {
             let id = label.map(|label| label.text()).unwrap_or_default();
             // Rewards for a hidden case would reveal its key, and a different error that it exists.
@@ -168,7 +170,7 @@ impl Rewarder {
                 lone_grader::case(input.map_or_else(|| Json::new(&""), Ok)?, label, metadata);
             (case.id.clone(), Some(case))
         };
-        let output = Output { transcript, ..Output::new(id, output) };
+        let output = Output { transcript, failure, ..Output::new(id, output) };
         Ok(PendingReward { own_case, output, replies: HashMap::new() })
     }
 
@@ -182,6 +184,18 @@ impl Rewarder {
         let (reward, outcome) =
             (self.policy.reward(&scored.attempt)?, policy::outcome(&scored.attempt));
         Ok(Rewarded { reward, outcome, scored, own_case: own_case.clone() })
+    }
+
+    /// Fails if a lone standard grader could not grade a sample that has no answer key. No output can
+    /// make one of those fail, so the trainer is set up wrongly, and every reward would be the worst.
+    pub fn check_key(&self, rewarded: &Rewarded) -> Result<()> {
+        let has_no_key = rewarded.own_case.as_ref().is_some_and(|case| case.expected.is_none());
+        let is_standard = self.lock().graders.values().all(|it| it.source.starts_with("std/"));
+        if has_no_key && is_standard && rewarded.outcome == Status::Error {
+            return Err(Error::new("the sample has no answer key, and the grader needs one")
+                .help("have the trainer send the key as the sample's label"));
+        }
+        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@ use gradebox_core::{Error, ErrorKind, Folder, Hint, Result};
 use gradebox_suite::{RUNS_FOLDER, Suite};
 
 use super::Run;
-use crate::files::{OWN_NAMES, PLAN_FILE, RECORD_FILE, RESULTS_FILE, is_run};
+use crate::files::{INCOMING_FOLDER, OWN_NAMES, PLAN_FILE, RECORD_FILE, RESULTS_FILE, is_run};
 use crate::plan::with_resume_hint;
 
 impl Run {
@@ -49,6 +49,13 @@ impl Run {
             return Ok(folder);
         }
         let Ok(suite) = Suite::find(path) else {
+            if path.join(INCOMING_FOLDER).is_dir() {
+                return Err(Error::new(format!(
+                    "the recording at `{}` is unfinished",
+                    path.display()
+                ))
+                .help("start the same server again, and stop it, to finish the run"));
+            }
             return Err(Error::new(format!("there is no run at `{}`", path.display()))
                 .help(format!("give a folder that has a `{RECORD_FILE}`, or a suite's folder for its newest run")));
         };

@@ -116,7 +116,14 @@ fn checked(sample: Sample, has_suite: bool) -> gradebox::Result<RewardSample> {
         );
     }
     let transcript = transcript.unwrap_or_default();
-    Ok(RewardSample { label: case.or(expected), input, metadata, output, transcript })
+    Ok(RewardSample {
+        label: case.or(expected),
+        input,
+        metadata,
+        output,
+        transcript,
+        failure: None,
+    })
 }
 
 fn reward(rewarded: &Rewarded) -> Reward<'_> {

@@ -111,7 +111,10 @@ impl Routes {
             }
             Ok(route) if is_served || head.method == Method::GET => {
                 head.uri = hyper::Uri::from_static(route);
+                let mut waiting =
+                    WaitingClient { state: &self.state, route, started, is_answered: false };
                 let Ok(response) = self.router.call(Request::from_parts(head, body)).await;
+                waiting.is_answered = true;
                 response
             }
             refused => {
@@ -151,6 +154,29 @@ impl Routes {
         }
         let kind = format!("{route} {status} {}", matches!(failure, Failure::Busy(_)));
         self.state.warnings.warn(&kind, || failure.as_warning());
+    }
+}
+
+/// Counts and reports a client that gives up, since its request is then dropped with no other trace.
+struct WaitingClient<'a> {
+    state: &'a ServerState,
+    route: &'static str,
+    started: Instant,
+    is_answered: bool,
+}
+
+impl Drop for WaitingClient<'_> {
+    fn drop(&mut self) {
+        if self.is_answered {
+            return;
+        }
+        let (route, time) = (self.route, self.started.elapsed());
+        self.state.metrics.count_request(route, StatusCode::REQUEST_TIMEOUT, time);
+        self.state.warnings.warn("gave up", || {
+            Error::new(format!("a client of `{route}` gave up after {} s", time.as_secs()))
+                .note("a trainer may take that for a wrong answer")
+                .help("give the server more cores, or raise the client's timeout")
+        });
     }
 }
 

@@ -6,6 +6,7 @@ use axum::extract::State;
 use axum::response::Response;
 use gradebox::reward::RewardSample;
 use gradebox::{Error, Json};
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
@@ -49,6 +50,7 @@ pub(super) async fn verify(
         added["reward_components"] =
             graders.keys().map(|name| (name.clone(), score(name))).collect();
     }
+    row.remove("reward_components");
     row.extend(Json::new(&added).map_err(Failure::Internal)?.fields());
     Ok(json::response(&row))
 }
@@ -60,6 +62,10 @@ fn sample(row: &Row, label: Option<Json>) -> Result<RewardSample, Failure> {
     let items: Vec<Json> = items
         .ok_or_else(|| Failure::bad_request(Error::new("`response.output` must be a list")))?;
     let output = items.iter().rev().find_map(message_text).unwrap_or_default();
+    let failure = items
+        .iter()
+        .any(calls_a_reward_route)
+        .then(|| "the model called one of the reward server's own routes as a tool".into());
     let input = field("responses_create_params", "input");
     let mut transcript = transcript(input.as_ref(), "")?;
     transcript.splice(transcript.len() - 1.., items);
@@ -83,7 +89,21 @@ fn sample(row: &Row, label: Option<Json>) -> Result<RewardSample, Failure> {
         metadata: Some(Json::object(&metadata.collect())),
         output,
         transcript,
+        failure,
     })
+}
+
+/// NeMo Gym's agent posts a tool call to the path that is the tool's name, and shows the model the reply.
+/// A model could so try answers until one is rewarded.
+fn calls_a_reward_route(item: &Json) -> bool {
+    let mut fields = item.fields();
+    let is_call = fields.remove("type").is_some_and(|kind| kind.text() == "function_call");
+    let Some(name) = fields.remove("name").filter(|_| is_call) else { return false };
+    // A client drops tabs and line breaks from an address, and may decode the rest.
+    let name = name.text().replace(|c: char| c.is_whitespace() || c.is_control(), "");
+    let name = percent_decode_str(&name).decode_utf8_lossy();
+    let has = |part| name.split(['/', '\\', '?', '#']).any(|segment| segment == part);
+    ["verify", "slime", "openrlhf"].into_iter().any(has) || (has("v1") && has("grade"))
 }
 
 /// Returns the text of an item if it is a message of the model's, and not its reasoning or a tool call.

@@ -61,5 +61,5 @@ fn sample(
     })?;
     let (output, input) = (query::without_end_tokens(response), Json::new(&prompt).ok());
     let transcript = transcript(input.as_ref(), output)?;
-    Ok(RewardSample { label, input, metadata: None, output: output.into(), transcript })
+    Ok(RewardSample { label, input, output: output.into(), transcript, ..RewardSample::default() })
 }

@@ -45,6 +45,7 @@ pub(super) async fn run_code(
         return Err(Failure::Refused(StatusCode::NOT_FOUND, error));
     };
     let program = program(request).map_err(Failure::bad_request)?;
+    let _turn = state.turns.wait(&program.code).await;
     let run = move || {
         let started = Instant::now();
         runner.run(&program).map(|output| (output, started.elapsed()))

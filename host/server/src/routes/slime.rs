@@ -24,7 +24,12 @@ pub(super) async fn reward(
     let SlimeRequest { prompt, response, label } = request;
     let output = query::without_end_tokens(&response);
     let transcript = transcript(prompt.as_ref(), output)?;
-    let sample =
-        RewardSample { label, input: prompt, metadata: None, output: output.into(), transcript };
+    let sample = RewardSample {
+        label,
+        input: prompt,
+        output: output.into(),
+        transcript,
+        ..RewardSample::default()
+    };
     Ok(json::response(&state.reward(sample).await?.reward))
 }
