@@ -91,9 +91,13 @@ fn nemo_gym_gets_its_row_back_with_a_reward() {
 
 #[test]
 fn a_suites_graders_see_nemo_gyms_tool_calls() {
-    let graders = "[graders]\nn.use = 'std/number'\nt = { use = 'std/tools', config.forbidden = ['rm'], hide = ['expected'] }";
+    let graders = "[graders]\nn.use = 'std/number'\nt.use = './t.js'";
     let project = Project::new(graders, &[json!({"id": 7, "input": "?", "expected": "4"})], &[]);
+    project
+        .write("t.js", "export const grade = (s) => s.transcript.every((m) => m.name !== 'rm');");
     let served = Served::start(&project, ". --label-key task");
+    let harmless = rollout(json!([message("4")]), json!({"task": 7}));
+    assert_eq!(served.post("/verify", harmless).json()["reward"], 1.0);
     let call = json!({"type": "function_call", "call_id": "1", "name": "rm", "arguments": "{}"});
     let reply =
         served.post("/verify", rollout(json!([call, message("4")]), json!({"task": 7}))).json();

@@ -63,7 +63,7 @@ fn a_lone_graders_run_verifies_whatever_its_cases_are_and_takes_no_other_grader(
     let project = Project::empty();
     let served = Served::start(&project, "--grader std/number --record run");
     let samples = [
-        json!({"output": "4"}),
+        json!({"output": "4", "expected": "4"}),
         json!({"output": "4", "expected": 4.0, "input": ""}),
         json!({"output": "4", "expected": "", "input": [], "metadata": {"id": 1}}),
         json!({"output": "", "expected": [4, {"a": null}], "input": {"\u{0}": 1e300}}),
