@@ -116,7 +116,9 @@ fn in_other_formats() {
         ("c.csv", "id, input\na, \"b\"\n", ["c.csv:2", "a quote comes after a space"]),
         ("c.csv", "Input,input\na,b\n", ["c.csv:2", "`Input`"]),
         ("c.csv", "input,tags\na,['b']\n", ["c.csv:2", "the cell `tags`"]),
-        ("c.parquet", "PAR1", ["c.parquet", "JSON Lines or CSV"]),
+        ("c.parquet", "PAR1", ["c.parquet", "cannot be read as Parquet"]),
+        ("c.xlsx", "PK", ["c.xlsx", "JSON Lines, CSV or Parquet"]),
+        ("c.jsonl.gz", "{\"input\": 1}", ["c.jsonl.gz", "gzip"]),
         ("c.jsonl", "\n", ["c.jsonl", "no cases"]),
     ] {
         let project = project();

@@ -3,7 +3,7 @@
 
 use gradebox_fuzz::suite::{check_outputs, check_suite};
 use gradebox_fuzz::{archive, scratch};
-use gradebox_logs::{LogFormat, OUTPUTS_FILE};
+use gradebox_logs::{LogFormat, OUTPUTS_FILE, Traces};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     // A mutated archive would only ever fail its checksums, so one is also made of the first lines.
@@ -15,10 +15,15 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         )
     });
     let path = scratch(&[("log", zipped.as_deref().unwrap_or(bytes))]).join("log");
-    let Some(Ok(log)) = LogFormat::detect_ambient(&path).map(|format| format.read_ambient(&path))
-    else {
+    let format = LogFormat::detect_ambient(&path);
+    if format == Some(LogFormat::Traces) {
+        let traces = Traces::open_ambient(&path).into_iter().flatten().flatten();
+        let lines: String = traces.map(|trace| trace.output_line(&trace.id, 0)).collect();
+        let folder = scratch(&[(OUTPUTS_FILE, lines.as_bytes())]);
+        check_outputs(&folder.join(OUTPUTS_FILE)).expect("its outputs can be read");
         return;
-    };
+    }
+    let Some(Ok(log)) = format.map(|format| format.read_ambient(&path)) else { return };
 
     let files = log.files();
     let folder =

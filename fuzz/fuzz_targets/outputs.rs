@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         .push(Case::new("a", Json::empty_object()), Place::file("cases"))
         .expect("it is the first");
     Labels::read_ambient(&path, "pass", &cases, &Default::default()).ok();
-    ProductionTrace::read_ambient(&path).ok();
+    ProductionTrace::read_ambient(&path).into_iter().flatten().for_each(drop);
     ExternalScore::read_ambient(&path).ok();
     ProductionMetric::read_ambient(&path).ok();
 });

@@ -36,6 +36,7 @@ fn every_manifest_in_the_docs_locks() {
         "mmlu.jsonl",
         r#"{"question_id": 1, "question": "?", "options": [], "answer": "A", "category": "c"}"#,
     );
+    project.write("data/train-0.parquet", crate::data_sets::VERL);
     project.write("databases/a.sqlite", "");
     project.write("tone.py", "def grade(sample): return True");
     project.write("rewards.py", "def format_reward(completions): return [1.0]");

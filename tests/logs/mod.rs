@@ -4,6 +4,7 @@ mod harbor;
 mod left_out;
 mod made_up;
 mod real;
+mod traces;
 
 use serde_json::{Value, json};
 

@@ -7,5 +7,7 @@ pub mod compare;
 pub mod curation;
 pub mod gate;
 pub mod health;
+mod masking;
 pub mod report;
+mod trace_sample;
 mod words;

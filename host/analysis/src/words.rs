@@ -1,6 +1,7 @@
 //! Treats texts as sets of words, and finds similar ones.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
 use gradebox_core::Json;
 use serde_json::Value;
@@ -18,13 +19,28 @@ const FILLERS: [&str; 48] = [
     "why", "will", "with", "would", "you", "your",
 ];
 
+/// Further words that say nothing of a topic: greetings, pieces of contractions, and the like.
+const SMALL_TALK: &str = "about above after again all also am any anyone anything back because been before being \
+    both cannot come dear did didn doesn doing don done each even every few get gets getting give go going gonna good \
+    got had hasn haven having he hello help her here hers hey him his hmm into isn its just kindly know let like look \
+    looking made make many may maybe might more most much must need needed needs never new no not now off ok okay once \
+    one only other out over own possible quick really regards same say see she should show since some someone \
+    something sorry still such sure take tell than thank thanks their them then there these they thing things think \
+    those through time today too tried try trying under until use using very wanna want wanted wants wasn way well \
+    were where whether while who whom won wondering yes yet";
+
 pub(crate) type WordSet = BTreeSet<String>;
 
 /// Returns the words of a case's input. In a conversation, only the user's messages count.
 pub(crate) fn of(input: &Json) -> WordSet {
+    of_text(&spoken(input))
+}
+
+/// Returns the text in a case's input, or of the user's messages if it is a conversation.
+pub(crate) fn spoken(input: &Json) -> String {
     let mut text = String::new();
     gather(&serde_json::from_str(input.as_str()).unwrap_or_default(), &mut text);
-    of_text(&text)
+    text
 }
 
 /// Returns the words of `text` in lower case. All words with digits become `#`, as they seldom change a topic.
@@ -38,6 +54,20 @@ pub(crate) fn of_text(text: &str) -> WordSet {
         if piece.contains(char::is_numeric) { "#".into() } else { piece.to_lowercase() }
     };
     pieces.take(MOST_WORDS).map(word).filter(|word| !FILLERS.contains(&word.as_str())).collect()
+}
+
+/// Returns the words of an input that can tell its topic.
+pub(crate) fn telling(input: &Json) -> WordSet {
+    static SMALL: LazyLock<HashSet<&str>> =
+        LazyLock::new(|| SMALL_TALK.split_whitespace().collect());
+    let text = spoken(input);
+    let is_address = |word: &&str| word.contains('@') || word.contains("://");
+    let mut words = of_text(
+        &text.split_whitespace().filter(|word| !is_address(word)).collect::<Vec<_>>().join(" "),
+    );
+    // This counts bytes, so that a single Chinese character stays.
+    words.retain(|word| word.len() > 2 && !SMALL.contains(word.as_str()));
+    words
 }
 
 fn gather(value: &Value, text: &mut String) {
@@ -85,9 +115,26 @@ impl WordIndex {
         let likeness = |(number, shared): (usize, u32)| {
             (number, 2.0 * f64::from(shared) / (size + self.sizes[number]) as f64)
         };
-        let all = shared.into_iter().enumerate().rev().map(likeness);
+        // A set that shares no more words than this cannot be alike, however small it is.
+        let fewest = (size as f64 * ALIKE / 2.0) as u32;
+        let all = shared
+            .into_iter()
+            .enumerate()
+            .rev()
+            .filter(|(_, shared)| *shared > fewest)
+            .map(likeness);
         let alike = all.filter(|(_, likeness)| *likeness >= ALIKE);
         alike.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(number, _)| number)
+    }
+}
+
+impl FromIterator<WordSet> for WordIndex {
+    fn from_iter<I: IntoIterator<Item = WordSet>>(sets: I) -> Self {
+        let mut index = Self::default();
+        for words in sets {
+            index.add(&words);
+        }
+        index
     }
 }
 

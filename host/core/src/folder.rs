@@ -208,8 +208,13 @@ pub fn decoded<R: Read>(bytes: R) -> impl Read {
 pub fn read_text(content: File, file: &Path) -> Result<String> {
     let failed = |cause| Error::io("read", file, cause);
     let stored = read_within(content, MAX_FILE).map_err(failed)?.ok_or_else(|| too_large(file))?;
-    let mut bytes = Vec::with_capacity(stored.len());
-    decoded(&stored[..]).read_to_end(&mut bytes).map_err(failed)?;
+    text_of(&stored[..], file)
+}
+
+/// Reads all of a stream as UTF-8 or UTF-16 text. `file` is its path, for messages.
+pub(crate) fn text_of(content: impl Read, file: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    decoded(content).read_to_end(&mut bytes).map_err(|cause| Error::io("read", file, cause))?;
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         not_utf8().at(Place::line(file, valid.split(|byte| *byte == b'\n').count()))

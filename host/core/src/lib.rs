@@ -1,6 +1,7 @@
 //! What every gradebox crate needs: errors, digests, canonical JSON, confined folders and readers of data files. This
 //! crate knows nothing of suites.
 
+mod compression;
 mod digest;
 mod error;
 mod event;
@@ -9,11 +10,13 @@ mod hint;
 mod json;
 mod patterns;
 mod rows;
+mod shards;
 mod snapshot;
 mod sync;
 mod toml_text;
 mod versioned;
 
+pub use self::compression::decompressed;
 pub use self::digest::{Digest, Hasher};
 pub use self::error::{
     Error, ErrorKind, Place, Result, describe_io, is_shortage, nearest, shorten,
@@ -25,6 +28,7 @@ pub use self::json::python::{json_tokens, strict_json};
 pub use self::json::{Json, as_text};
 pub use self::patterns::Patterns;
 pub use self::rows::fields::{Field, Fields};
+pub use self::rows::parquet::{ColumnType, ParquetWriter};
 pub use self::rows::{Row, Rows, length_of_whole_lines};
 pub use self::snapshot::{Blobs, FileSnapshot, SnapshotEntry, SnapshotError, SnapshotLimits};
 pub use self::sync::lock;

@@ -65,7 +65,7 @@ impl Gradebox {
         regrade: &RegradeOptions,
     ) -> Result<Option<DifferenceShares>> {
         let revision = rebuild(&self.engine, runs[1], b.lock.clone())?;
-        let (source, rows) = OutputsInput::open(runs[0].path(), b.lock.workspace_patterns()?)?;
+        let (source, rows) = OutputsInput::open(runs[0].path(), &revision)?;
         let source = source.only(b.cases.iter().filter(|case| a.score_for(case).is_some()));
 
         let folder = regrade.suite.as_deref().map(Suite::find).transpose()?;

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use gradebox_analysis::candidates::read_candidates;
-use gradebox_analysis::curation::propose;
+use gradebox_analysis::curation::{propose_from_run, propose_from_traces};
 use gradebox_core::{Error, ErrorKind, Hint, Json, Result};
 use gradebox_engine::LockPolicy;
 use gradebox_fetch::WheelFreshness;
+use gradebox_logs::LogFormat;
+use gradebox_record::Run;
 use gradebox_suite::{CaseRole, PinsToUpdate, Suite, today, user};
 
 pub use gradebox_analysis::candidates::{CandidateEntry, CandidateStatus, list_candidates};
@@ -15,10 +17,11 @@ pub use gradebox_analysis::curation::{
     EvidenceKind, InvalidatedEvidence, ProposalReport, ProposeOptions, RevisionDiff, RevisionEntry,
     diff, history,
 };
-pub use gradebox_suite::{Candidate, DecisionAction, OwnerDecision};
+pub use gradebox_suite::{Candidate, DecisionAction, OwnerDecision, ScoreRule};
 
 use crate::host::Gradebox;
 use crate::lock::{LockOptions, LockReport};
+use crate::traces::{self, TraceVerdicts};
 
 /// Who makes a curation decision, such as accepting a candidate or retiring a case, and why.
 #[derive(Clone, Debug)]
@@ -37,7 +40,25 @@ impl Gradebox {
         source: &Path,
         options: &ProposeOptions,
     ) -> Result<ProposalReport> {
-        propose(&self.engine.current_suite(suite)?.0, source, options)
+        let (current, _) = self.engine.current_suite(suite)?;
+        if Run::is_named_by(source) {
+            return propose_from_run(&current, source, options);
+        }
+        let is_export = LogFormat::detect_ambient(source) == Some(LogFormat::Traces);
+        let graded = (is_export && options.matching.is_none())
+            .then(|| self.engine.load_suite(suite, LockPolicy::Draft));
+        let mut verdicts = TraceVerdicts::new(&options.failed_if, graded.transpose()?);
+        let traces = traces::open(source, &mut verdicts, &self.engine.reporter)?;
+        let mut report = propose_from_traces(&current, source, traces, options)?;
+        for rule in options.failed_if.iter().filter(|rule| !verdicts.scores.contains(&rule.name)) {
+            self.engine.reporter.warn(&Error::unknown(
+                "score",
+                &rule.name,
+                verdicts.scores.iter().map(String::as_str),
+            ));
+        }
+        report.scores = verdicts.scores;
+        Ok(report)
     }
 
     /// Accepts candidates as cases of the next revision, with `edits` to their keys. A rejected candidate may still be

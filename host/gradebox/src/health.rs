@@ -11,11 +11,15 @@ pub use gradebox_analysis::health::{
 };
 
 use crate::host::Gradebox;
+use crate::traces::{self, TraceVerdicts};
 
 impl Gradebox {
     /// Reads the runs of the suite at `path`, and checks them against the thresholds in its manifest.
     pub fn health(&self, path: &Path, options: &HealthOptions) -> Result<HealthReport> {
         let (suite, lock) = self.engine.current_suite(path)?;
-        assess_health(&suite, lock, options)
+        let mut verdicts = TraceVerdicts::default();
+        let path = options.production.as_deref();
+        let traces = path.map(|path| traces::open(path, &mut verdicts, &self.engine.reporter));
+        assess_health(&suite, lock, options, traces.transpose()?)
     }
 }

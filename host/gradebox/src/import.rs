@@ -1,12 +1,14 @@
 //! `gradebox import`: makes a suite from another tool's log, and grades the log's outputs with it.
 
 use std::collections::BTreeMap;
+use std::fs;
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use gradebox_analysis::calibration::Disagreement;
-use gradebox_core::{Error, Place, Result};
+use gradebox_core::{Error, Folder, Place, Result};
 use gradebox_engine::LockPolicy;
-use gradebox_logs::{Log, OUTPUTS_FILE};
+use gradebox_logs::{CASES_FILE, Log, OUTPUTS_FILE, Trace, Traces};
 use gradebox_record::{Attempt, Run, Status};
 use serde::Serialize;
 
@@ -60,9 +62,13 @@ impl Gradebox {
         let format = LogFormat::detect_ambient(path).ok_or_else(|| {
             Error::new("this is no log that gradebox knows").at(Place::file(path)).help(
                 "give Inspect's `.eval` or `.json`, promptfoo's results, lm-eval's `samples_*.jsonl`, \
-                 OpenAI's batch output, an ATIF trajectory, or a Harbor job's folder",
+                 OpenAI's batch output, an ATIF trajectory, a Harbor job's folder, or traces as JSON from \
+                 OpenTelemetry, Tempo, Jaeger, Phoenix or Langfuse",
             )
         })?;
+        if format == LogFormat::Traces {
+            return import_traces(path, folder);
+        }
         let log = format.read_ambient(path)?;
         let files: NewFiles =
             log.files().into_iter().map(|(name, text)| (name.into(), text.into())).collect();
@@ -93,6 +99,36 @@ impl Gradebox {
             run,
         })
     }
+}
+
+/// Makes a case and an output of each trace. No grader is proposed, since traces say nothing of how to grade.
+fn import_traces(path: &Path, folder: &Path) -> Result<ImportReport> {
+    let mut traces = Traces::open_ambient(path)?;
+    let first = traces.next().transpose()?;
+    let manifest =
+        Log::new(path).files().into_iter().map(|(name, text)| (name.into(), text.into()));
+    let empty = [CASES_FILE, OUTPUTS_FILE].map(|name| (name.into(), Vec::new()));
+    let files = write_new(folder, &manifest.chain(empty).collect())?;
+    let written = append_traces(first.map(Ok).into_iter().chain(&mut traces), folder);
+    // A file that was cut short could pass for complete.
+    let cases =
+        written.inspect_err(|_| files.iter().for_each(|file| drop(fs::remove_file(file))))?;
+    let (format, problems, run) = (LogFormat::Traces, traces.problems(), None);
+    let (mapped, unmapped) = Default::default();
+    Ok(ImportReport { format, files, cases, outputs: cases, mapped, unmapped, problems, run })
+}
+
+fn append_traces(traces: impl Iterator<Item = Result<Trace>>, folder: &Path) -> Result<usize> {
+    let failed = |cause| Error::io("write the suite in", folder, cause);
+    let open = |name| Folder::open_ambient(folder)?.open_to_append(name).map(BufWriter::new);
+    let (mut cases, mut outputs, mut count) = (open(CASES_FILE)?, open(OUTPUTS_FILE)?, 0);
+    for trace in traces {
+        let trace = trace?;
+        cases.write_all(trace.case_line().as_bytes()).map_err(failed)?;
+        outputs.write_all(trace.output_line(&trace.id, 0).as_bytes()).map_err(failed)?;
+        count += 1;
+    }
+    cases.flush().and(outputs.flush()).map_err(failed).map(|()| count)
 }
 
 fn compare_verdicts(

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use gradebox_core::{Error, Result};
+use gradebox_suite::{MANIFEST_FILE, user};
 use include_dir::{Dir, DirEntry, include_dir};
 
 static TEMPLATES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/templates");
@@ -14,7 +15,14 @@ pub(crate) type NewFiles = Vec<(PathBuf, Vec<u8>)>;
 
 /// Writes a small suite and sample outputs into `folder`, and returns the files' paths. Overwrites nothing.
 pub fn init(folder: &Path) -> Result<Vec<PathBuf>> {
-    write_new(folder, &template("suite"))
+    let mut files = template("suite");
+    // The folder may be a repository that has its own.
+    files.retain(|(name, _)| name != Path::new(".gitignore") || !folder.join(name).exists());
+    let owner = toml::Value::from(user(None)).to_string();
+    for (_, content) in files.iter_mut().filter(|(name, _)| name == Path::new(MANIFEST_FILE)) {
+        *content = String::from_utf8_lossy(content).replace("\"OWNER\"", &owner).into();
+    }
+    write_new(folder, &files)
 }
 
 /// Returns every file in the built-in template folder `name`.

@@ -40,6 +40,7 @@ pub mod reward;
 pub mod run;
 pub mod score;
 pub mod store;
+mod traces;
 pub mod update;
 pub mod verify;
 
@@ -68,6 +69,7 @@ pub mod suite {
 
 /// A run on disk, and the results in it.
 pub mod record {
+    pub use gradebox_core::{ColumnType, ParquetWriter};
     pub use gradebox_record::{
         Attempt, FinishReason, Grade, GradeError, GradeErrorKind, GradeEvidence, GraderSummary,
         JudgeExchange, JudgeMessage, JudgeQuestion, JudgeReply, JudgeSpend, Latency, PeakUsage,

@@ -194,8 +194,7 @@ impl Gradebox {
         options: &JudgeOptions,
     ) -> Result<UpdatePreview> {
         let revision = &suite.revision;
-        let (source, rows) =
-            OutputsInput::open(earlier.path(), revision.lock.workspace_patterns()?)?;
+        let (source, rows) = OutputsInput::open(earlier.path(), revision)?;
         let source = source.only(revision.cases.iter());
         let judges = suite_judges(&self.engine, suite, Some(earlier), options)?;
         let plan = plan_for(suite, source.origin())?;

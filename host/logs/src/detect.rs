@@ -5,10 +5,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use gradebox_core::decoded;
+use gradebox_core::{decoded, decompressed};
 use serde::Serialize;
 
-use crate::{harbor, lenient};
+use crate::{harbor, lenient, traces};
 
 /// How many bytes at the start of a file are enough to recognise any format.
 pub(crate) const HEAD_BYTES: u64 = 1 << 20;
@@ -28,6 +28,8 @@ pub enum LogFormat {
     OpenaiBatch,
     /// An agent's trajectory, or Harbor's folder of them.
     Atif,
+    /// An export of OpenTelemetry, Tempo, Jaeger, Phoenix or Langfuse.
+    Traces,
 }
 
 impl LogFormat {
@@ -37,7 +39,12 @@ impl LogFormat {
             return harbor::has_trials(path).then_some(Self::Atif);
         }
         let mut head = Vec::new();
-        File::open(path).ok()?.take(HEAD_BYTES).read_to_end(&mut head).ok()?;
+        // A compressed file that is cut short is still told by its start.
+        decompressed(File::open(path).ok()?, path)
+            .ok()?
+            .take(HEAD_BYTES)
+            .read_to_end(&mut head)
+            .ok();
         if head.starts_with(b"PK\x03\x04") {
             let names = [&b"_journal/"[..], b"header.json", b"samples/", b"summaries.json"];
             let first_name = head.get(30..)?;
@@ -47,7 +54,8 @@ impl LogFormat {
         }
         let mut text = Vec::new();
         decoded(&head[..]).read_to_end(&mut text).ok()?;
-        Self::of_keys(&lenient::first_keys(&text))
+        let known = Self::of_keys(&lenient::first_keys(&text));
+        known.or_else(|| traces::starts_an_export(&text).then_some(Self::Traces))
     }
 
     /// Recognises a format by the top-level keys of its JSON, each given with the first byte of its value.
@@ -83,6 +91,7 @@ impl fmt::Display for LogFormat {
             Self::LmEval => "lm-eval",
             Self::OpenaiBatch => "OpenAI batch",
             Self::Atif => "ATIF",
+            Self::Traces => "trace",
         })
     }
 }

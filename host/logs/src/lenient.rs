@@ -61,8 +61,9 @@ fn too_large() -> Error {
     Error::new("one JSON value in it is larger than the limit of 1 GiB").help("split the log")
 }
 
-pub(crate) fn open(path: &Path) -> Result<File> {
-    File::open(path).map_err(|cause| Error::io("read", path, cause))
+pub(crate) fn open(path: &Path) -> Result<impl Read + use<>> {
+    let content = File::open(path).and_then(|file| gradebox_core::decompressed(file, path));
+    content.map_err(|cause| Error::io("read", path, cause))
 }
 
 /// Reads `content` as JSON text, which may still be damaged.

@@ -1,7 +1,7 @@
 //! Reads the logs of other evaluation tools as cases, outputs, verdicts and graders.
 //!
 //! A log may be untrusted or cut short. Everything readable is read, and the rest is listed in
-//! [`Log::problems`]. This crate runs no plugin and writes no file.
+//! [`Log::problems`]. This crate runs no plugin and writes only a temporary file.
 
 mod atif;
 mod chat;
@@ -14,17 +14,19 @@ mod log;
 mod openai_batch;
 mod promptfoo;
 mod render;
+mod traces;
 
 use std::path::Path;
 
-use gradebox_core::{Error, Place, Result};
+use gradebox_core::{Error, ErrorKind, Place, Result};
 
 pub use self::detect::LogFormat;
 pub use self::log::Log;
-pub use self::render::{LABELS_FILE, OUTPUTS_FILE};
+pub use self::render::{CASES_FILE, LABELS_FILE, OUTPUTS_FILE};
+pub use self::traces::{Trace, TraceError, Traces};
 
 impl LogFormat {
-    /// Reads the log at `path`, which the user named, as this format.
+    /// Reads the log at `path`, which the user named, as this format. Traces are streamed by [`Traces`] instead.
     pub fn read_ambient(self, path: &Path) -> Result<Log> {
         let mut log = Log::new(path);
         let read = match self {
@@ -33,6 +35,9 @@ impl LogFormat {
             Self::LmEval => lm_eval::read,
             Self::OpenaiBatch => openai_batch::read,
             Self::Atif => read_atif,
+            Self::Traces => {
+                return Err(Error::new("traces are read as a stream").with_kind(ErrorKind::Bug));
+            }
         };
         read(path, &mut log).map_err(|error| error.at(Place::file(path)))?;
         if log.trials() == 0 {

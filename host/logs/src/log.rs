@@ -84,7 +84,8 @@ pub(crate) fn grader_name(name: &str) -> String {
 }
 
 impl Log {
-    pub(crate) fn new(path: &Path) -> Self {
+    /// Creates an empty log, which is named after the file at `path`.
+    pub fn new(path: &Path) -> Self {
         Self {
             name: path.file_stem().unwrap_or_default().to_string_lossy().into(),
             ..Self::default()

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use crate::log::{Log, LogCase, MappedGrader};
 
-const CASES_FILE: &str = "cases.jsonl";
+/// The name of the file in an imported suite that holds its cases.
+pub const CASES_FILE: &str = "cases.jsonl";
 
 /// The name of the file in an imported suite that holds the model's outputs.
 pub const OUTPUTS_FILE: &str = "outputs.jsonl";
@@ -152,15 +153,19 @@ fn tag(grader: &str) -> String {
     format!("has:{grader}")
 }
 
-/// Formats `rows` as JSON Lines, leaving out the optional keys that are empty.
 fn lines(rows: impl Iterator<Item = Value>) -> String {
-    let line = |mut row: Value| {
-        let is_empty =
-            |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
-        if let Some(row) = row.as_object_mut() {
-            row.retain(|key, value| key == "input" || !is_empty(value));
-        }
-        format!("{row}\n")
-    };
     rows.map(line).collect()
+}
+
+/// Formats `row` as a line of JSON Lines, leaving out the optional keys that are empty.
+pub(crate) fn line(mut row: Value) -> String {
+    drop_empty(&mut row);
+    format!("{row}\n")
+}
+
+pub(crate) fn drop_empty(row: &mut Value) {
+    let is_empty = |value: &Value| value.is_null() || *value == json!([]) || *value == json!({});
+    if let Some(row) = row.as_object_mut() {
+        row.retain(|key, value| key == "input" || !is_empty(value));
+    }
 }

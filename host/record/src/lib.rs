@@ -45,5 +45,5 @@ pub use self::spend::{FinishReason, Latency, TokenUsage, TotalSpend, TrialSpend}
 pub use self::summary::{GraderSummary, PeakUsage, StatusCounts, Summary};
 pub use self::tally::{RunTotals, Tally, by_family};
 pub use self::target::TargetRecord;
-pub use self::tracking::RunTracking;
+pub use self::tracking::{CaseFilter, RunTracking};
 pub use self::writer::{RunInputs, RunWriter};

@@ -118,6 +118,10 @@ impl RunPlan {
         if self.tracking.split != earlier.tracking.split {
             return refuse("it was begun with another split");
         }
+        if self.tracking.only != earlier.tracking.only {
+            let chosen = serde_json::json!(earlier.tracking.only);
+            return refuse(&format!("it was begun with another choice of cases: {chosen}"));
+        }
         match (&earlier.source, &self.source) {
             (OutputOrigin::Target { trials: before, .. }, OutputOrigin::Target { trials, .. }) => {
                 let targets = earlier.target.as_ref().zip(self.target.as_ref());

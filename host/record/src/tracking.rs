@@ -1,6 +1,7 @@
 //! The labels that place a run in a series of measurements of a system that is being tuned.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroUsize;
 
 use gradebox_core::{Error, Result};
 use gradebox_suite::{Cases, ScoreChannel};
@@ -21,6 +22,57 @@ pub struct RunTracking {
     /// The split that the run is limited to.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub split: Option<String>,
+    /// The cases of that split that the run is limited to.
+    #[serde(default, skip_serializing_if = "CaseFilter::is_empty")]
+    pub only: CaseFilter,
+}
+
+/// A choice of some of a suite's cases. An empty one chooses all. This type is the stored format.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct CaseFilter {
+    /// The ids of the cases to choose.
+    pub cases: BTreeSet<String>,
+    /// A case with any of these tags is chosen too.
+    pub tags: BTreeSet<String>,
+    /// How many of the chosen cases are kept, from the first.
+    pub limit: Option<NonZeroUsize>,
+}
+
+impl CaseFilter {
+    /// Whether the filter chooses every case.
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    /// Clears the entry of `is_selected` for each case that the filter does not choose.
+    fn narrow(&self, is_selected: &mut [bool], cases: &Cases) -> Result<()> {
+        if let Some(id) = self.cases.iter().find(|id| cases.find(id).is_none()) {
+            return Err(Error::unknown("case", id, cases.iter().map(|case| &*case.id)));
+        }
+        let tags = || (0..cases.len()).flat_map(|position| cases.slices(position));
+        if let Some(tag) = self.tags.iter().find(|tag| tags().all(|known| known != *tag)) {
+            return Err(Error::unknown(
+                "tag",
+                tag,
+                BTreeSet::from_iter(tags().map(String::as_str)),
+            ));
+        }
+        let (mut chosen, most) = (0, self.limit.map_or(usize::MAX, NonZeroUsize::get));
+        for (position, is_selected) in is_selected.iter_mut().enumerate() {
+            let is_named = (self.cases.is_empty() && self.tags.is_empty())
+                || self.cases.contains(&cases[position].id)
+                || cases.slices(position).any(|tag| self.tags.contains(tag));
+            *is_selected &= is_named && chosen < most;
+            chosen += usize::from(*is_selected);
+        }
+        if chosen == 0 && !self.is_empty() {
+            Err(Error::new("none of those cases is in that split"))
+        } else {
+            Ok(())
+        }
+    }
 }
 
 impl RunTracking {
@@ -30,11 +82,17 @@ impl RunTracking {
             channel: self.channel.or(other.channel),
             exposure: self.exposure.or(other.exposure),
             split: self.split.or_else(|| other.split.clone()),
+            only: if self.only.is_empty() { other.only.clone() } else { self.only },
         }
     }
 
-    /// Returns, for each case, whether it is in both this run's split and `shard`.
+    /// Returns, for each case, whether it is in `shard`, and among those that the run is limited to.
     pub fn selected_cases(&self, shard: Option<Shard>, cases: &Cases) -> Result<Vec<bool>> {
+        let mut is_selected = self.cases_of_split(shard, cases)?;
+        self.only.narrow(&mut is_selected, cases).map(|()| is_selected)
+    }
+
+    fn cases_of_split(&self, shard: Option<Shard>, cases: &Cases) -> Result<Vec<bool>> {
         let is_selected = Shard::selected_cases(shard, cases);
         let Some(split) = self.split.as_deref() else { return Ok(is_selected) };
         let splits = || cases.iter().map(|case| case.attributes.split.as_deref());

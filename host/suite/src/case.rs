@@ -134,8 +134,9 @@ impl Case {
         folder: &Folder,
         blobs: &mut Blobs,
     ) -> Result<Self> {
+        let mut left_over = BTreeMap::new();
         let mut gathered = match columns {
-            Some(columns) => rename(&mut fields, columns)?,
+            Some(columns) => rename(&mut fields, columns, &mut left_over)?,
             None => refuse_unknown_keys(&fields, DATA_SET_HELP).map(|()| BTreeMap::new())?,
         };
         let input = match gathered.remove("input") {
@@ -163,7 +164,8 @@ impl Case {
         })?;
         let metadata = fields.optional("metadata").map(|field| field.object()).transpose()?;
         let metadata = gathered.remove("metadata").or(metadata);
-        let others = Json::checked_object(&fields.into_json()?)?;
+        left_over.append(&mut fields.into_json()?);
+        let others = Json::checked_object(&left_over)?;
         Ok(Self {
             id,
             input,
@@ -191,14 +193,16 @@ pub(crate) fn refuse_unknown_keys(fields: &Fields<'_>, help: &str) -> Result<()>
 }
 
 /// Renames each single column to its case key, and returns the objects that are built from several columns.
+/// `left_over` gets the rest of each object that a dotted path took a part of.
 fn rename<'a>(
     fields: &mut Fields<'_>,
     columns: &'a BTreeMap<String, Columns>,
+    left_over: &mut BTreeMap<String, Json>,
 ) -> Result<BTreeMap<&'a str, Json>> {
     let get = |key: &str, column: &str| {
-        fields.get(column).ok_or_else(|| {
-            Error::unknown("key", column, fields.keys()).within(format_args!("`fields.{key}`"))
-        })
+        fields
+            .get_nested(column)
+            .ok_or_else(|| fields.unknown(column).within(format_args!("`fields.{key}`")))
     };
     let (mut renamed, mut gathered) = (Vec::new(), BTreeMap::new());
     for (key, columns) in columns {
@@ -211,8 +215,19 @@ fn rename<'a>(
             }
         }
     }
-    for column in columns.values().flat_map(Columns::names) {
+    let names = || columns.values().flat_map(Columns::names);
+    let paths: Vec<_> = names().filter_map(|column| fields.split_path(column)).collect();
+    for column in names() {
         fields.take(column);
+    }
+    for (outer, rest) in paths {
+        let whole = fields
+            .take(outer)
+            .map(|field| field.json())
+            .transpose()?
+            .or_else(|| left_over.remove(outer));
+        left_over
+            .extend(whole.and_then(|whole| without(&whole, rest)).map(|kept| (outer.into(), kept)));
     }
     if let Some(key) = columns.keys().find(|key| fields.get(key).is_some()) {
         return Err(Error::new(format!("`fields.{key}` would replace this case's own `{key}`"))
@@ -220,6 +235,15 @@ fn rename<'a>(
     }
     renamed.iter().for_each(|(key, field)| fields.put(key, field));
     Ok(gathered)
+}
+
+/// Returns the object `json` less the value at a dotted `path`, so that an answer key is not also metadata.
+fn without(json: &Json, path: &str) -> Option<Json> {
+    let (mut fields, (key, rest)) = (json.fields(), path.split_once('.').unwrap_or((path, "")));
+    let inner =
+        fields.remove(key).filter(|_| !rest.is_empty()).and_then(|inner| without(&inner, rest));
+    fields.extend(inner.map(|inner| (key.into(), inner)));
+    (!fields.is_empty()).then(|| Json::object(&fields))
 }
 
 fn id_of(input: &Json) -> String {

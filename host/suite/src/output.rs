@@ -1,6 +1,6 @@
 //! Reads the outputs that a model or agent gave for a suite's cases.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::Path;
 use std::sync::Mutex;
@@ -51,6 +51,8 @@ pub struct OutputReader {
     /// The folder of the outputs file, which workspace paths are relative to.
     folder: Result<Folder>,
     granted: Patterns,
+    /// For each key of an output that the file has under another name, that name or dotted path.
+    columns: BTreeMap<String, String>,
     ignored_keys: Mutex<BTreeSet<String>>,
 }
 
@@ -68,7 +70,17 @@ impl OutputReader {
     /// Creates a reader for rows whose workspace paths are relative to the folder of the file `path`.
     pub fn beside_ambient(path: &Path, granted: Patterns) -> Self {
         let folder = Folder::open_ambient(path.parent().unwrap_or(Path::new("")));
-        Self { folder, granted, ignored_keys: Mutex::default() }
+        Self { folder, granted, columns: BTreeMap::new(), ignored_keys: Mutex::default() }
+    }
+
+    /// Has each key of `columns` read from the column or dotted path that it is paired with.
+    pub fn rename(&mut self, columns: &BTreeMap<String, String>) -> Result<()> {
+        let known = || KEYS.into_iter().chain(["outage", "error"]);
+        if let Some(key) = columns.keys().find(|key| known().all(|known| known != *key)) {
+            return Err(Error::unknown("key of an output", key, known()));
+        }
+        self.columns.clone_from(columns);
+        Ok(())
     }
 
     /// Parses one row, and reads the granted files of its workspace.
@@ -90,6 +102,13 @@ impl OutputReader {
     }
 
     fn output(&self, mut fields: Fields<'_>) -> Result<OutputRow> {
+        let find = |(key, column): (_, &String)| {
+            Ok((key, fields.get_nested(column).ok_or_else(|| fields.unknown(column))?))
+        };
+        let renamed = self.columns.iter().map(find).collect::<Result<Vec<(&String, _)>>>()?;
+        for (key, field) in &renamed {
+            fields.put(key, field);
+        }
         let absent: Vec<_> =
             KEYS.into_iter().filter(|key| fields.spelling(key).is_none()).collect();
         let name_the_case = |error: Error| match error.help {
@@ -113,8 +132,9 @@ impl OutputReader {
         if response.is_err() && fields.optional("output").is_some_and(is_given) {
             return Err(Error::new("a trial cannot have both an `output` and an `outage`"));
         }
-        // Harnesses record many other keys beside an output, so only a likely typo is refused.
-        for key in fields.keys() {
+        // Harnesses record many other keys beside an output, so only a likely typo is refused. A user who names
+        // the columns has looked at them.
+        for key in fields.keys().filter(|_| self.columns.is_empty()) {
             if nearest(key, absent.iter().copied()).is_some() {
                 return Err(Error::unknown("key", key, absent));
             }

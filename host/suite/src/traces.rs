@@ -66,13 +66,18 @@ pub struct ProductionMetric {
     pub place: Place,
 }
 
-fn read_ambient<T>(
+fn rows<T>(
     path: &Path,
-    read: impl Fn(&mut Fields<'_>, Place) -> Result<T>,
-) -> Result<Vec<T>> {
-    let parse =
-        |row: Row| read(&mut row.fields()?, row.place()).map_err(|error| error.at(row.place()));
-    Rows::open_ambient(path)?.map(|row| parse(row?)).collect()
+    read: fn(&mut Fields<'_>, Place) -> Result<T>,
+) -> Result<impl Iterator<Item = Result<T>> + use<T>> {
+    let parse = move |row: Row| {
+        read(&mut row.fields()?, row.place()).map_err(|error| error.at(row.place()))
+    };
+    Ok(Rows::open_ambient(path)?.map(move |row| parse(row?)))
+}
+
+fn read_ambient<T>(path: &Path, read: fn(&mut Fields<'_>, Place) -> Result<T>) -> Result<Vec<T>> {
+    rows(path, read)?.collect()
 }
 
 fn text(fields: &mut Fields<'_>, key: &str) -> Result<Option<String>> {
@@ -92,9 +97,10 @@ fn number(
 }
 
 impl ProductionTrace {
-    /// Reads the traces in a file that the user named, ignoring unknown keys.
-    pub fn read_ambient(path: &Path) -> Result<Vec<Self>> {
-        read_ambient(path, |fields, place| {
+    /// Streams the rows of a file that the user named, ignoring unknown keys. A row with no `pass` is a failure,
+    /// since such a file is often a list of failures.
+    pub fn read_ambient(path: &Path) -> Result<impl Iterator<Item = Result<Self>> + use<>> {
+        rows(path, |fields, place| {
             if fields.get("passed").is_some() && fields.get("pass").is_none() {
                 return Err(Error::new("a trace with no `pass` is taken as a failure")
                     .help("rename `passed` to `pass`"));
@@ -117,7 +123,7 @@ impl ProductionTrace {
                 output: text(fields, "output")?.unwrap_or_default(),
                 expected: fields.optional("expected").as_ref().map(Field::json).transpose()?,
                 reason: text(fields, "reason")?.unwrap_or_default(),
-                pass: fields.optional("pass").as_ref().map(Field::verdict).transpose()?,
+                pass: Some(fields.optional("pass").as_ref().map_or(Ok(false), Field::verdict)?),
                 date: text(fields, "date")?.map(|text| date(&text)).transpose()?,
                 input,
                 tags,

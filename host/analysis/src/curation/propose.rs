@@ -1,26 +1,23 @@
 //! Groups similar failures, and proposes one candidate case for each group.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::path::Path;
 
 use gradebox_core::{Digest, Error, Hasher, Json, Result};
 use gradebox_record::{ResultFilter, Run, Status};
 use gradebox_suite::{
-    Candidate, Case, CaseOrigin, FailureEvidence, FailureExample, ProductionTrace, Suite, today,
-    user,
+    Candidate, Case, CaseOrigin, FailureEvidence, ProductionTrace, ScoreRule, Suite, today, user,
 };
 use serde::Serialize;
 
+use super::grouping::{FailedCase, FailureGrouper, FailureGroups};
 use crate::candidates::{CandidateEntry, read_candidates};
 use crate::health::drift::traces_in;
-use crate::words::{self, WordIndex, WordSet};
-
-const MOST_EXAMPLES: usize = 3;
-
-/// A word found in at least this share of both the cases and the failures is treated as part of their template.
-const TEMPLATE_SHARE: f64 = 0.9;
+use crate::masking::{masked, masked_json};
+use crate::trace_sample::TraceSample;
+use crate::words;
 
 /// The options for proposing candidates.
 #[derive(Clone, Debug)]
@@ -32,11 +29,15 @@ pub struct ProposeOptions {
     pub matching: Option<String>,
     /// The most new candidates to write. Larger groups of failures come first.
     pub most: usize,
+    /// A trace of an export is a failure if one of these holds for a score of it.
+    pub failed_if: Vec<ScoreRule>,
+    /// Whether e-mail addresses, phone and card numbers and keys are masked, as they are by default.
+    pub mask: bool,
 }
 
 impl Default for ProposeOptions {
     fn default() -> Self {
-        Self { by: None, matching: None, most: 20 }
+        Self { by: None, matching: None, most: 20, failed_if: Vec::new(), mask: true }
     }
 }
 
@@ -50,113 +51,181 @@ pub struct ProposalReport {
     pub candidates: Vec<CandidateEntry>,
     /// How many groups of failures got no candidate because of the limit `most`.
     pub left_out: usize,
+    /// How many traces have no verdict, and so are not failures.
+    pub undecided: usize,
+    /// The names of the scores that the traces have.
+    pub scores: BTreeSet<String>,
 }
 
-struct FailedCase {
-    case: Case,
-    output: String,
-    reason: String,
+/// A suite's candidates, and how failures become more of them.
+struct Proposer<'a> {
+    suite: &'a Suite,
+    options: &'a ProposeOptions,
+    candidates: Vec<(String, Candidate)>,
+    /// The input of each of `candidates`.
+    inputs: Vec<Option<Json>>,
 }
 
-/// Groups the failures in `source`, a run or a file of traces, and writes a candidate for each group.
-/// A group that is like an earlier candidate adds to its evidence, unless `source` is in it already.
-pub fn propose(suite: &Suite, source: &Path, options: &ProposeOptions) -> Result<ProposalReport> {
-    let matching = options.matching.as_deref();
-    let (name, digest, failures) = if Run::is_named_by(source) {
-        run_failures(source, matching)
-    } else {
-        trace_failures(suite, source, matching)
-    }?;
-    let mut candidates = Vec::from_iter(Candidate::read_all(&suite.folder)?);
-    let similarity = InputSimilarity::new(suite, &failures);
-    let (mut leaders, mut groups) = (WordIndex::default(), Vec::new());
-    for (_, candidate) in &candidates {
-        let input = candidate.case.get("input");
-        leaders.add(&input.map(|input| similarity.words(input)).unwrap_or_default());
-        groups.push(Vec::new());
-    }
-    for failure in &failures {
-        let words = similarity.words(&failure.case.input);
-        let number = leaders.nearest(&words).unwrap_or_else(|| leaders.add(&words));
-        groups.resize_with(groups.len().max(number + 1), Vec::new);
-        groups[number].push(failure);
-    }
-
-    let mut new = groups.split_off(candidates.len());
-    new.sort_by_key(|group| Reverse(group.len()));
-    let hidden = suite.manifest.upkeep.hidden_among(&suite.cases);
-    let left_out = new.len().saturating_sub(options.most);
-    for group in new.into_iter().take(options.most) {
-        let case = &group[0].case;
-        let nearest = similarity.cases.nearest(&similarity.words(&case.input));
-        let covered_by = nearest.map(|position| &suite.cases[position]).map(|like| {
-            if like.attributes.is_in(&hidden) { "a hidden case".into() } else { like.id.clone() }
-        });
-        let hex = Digest::of(case.input.as_str()).hex();
-        let is_free = |id: &String| {
-            candidates.iter().all(|(other, _)| other != id) && suite.cases.find(id).is_none()
-        };
-        let id =
-            (6..=64).map(|length| format!("c-{hex:.length$}")).find(is_free).unwrap_or_default();
-        candidates.push((id.clone(), Candidate::new(proposal(case, &id)?, covered_by)));
-        groups.push(group);
-    }
-
-    let (by, mut written) = (user(options.by.as_deref()), Vec::new());
-    for ((id, mut candidate), group) in candidates.into_iter().zip(groups) {
-        let examples = group.iter().take(MOST_EXAMPLES).map(|failure| failure.example()).collect();
-        let (source, by, count) = (name.clone(), by.clone(), group.len());
-        let evidence = FailureEvidence { source, digest, by, date: today(), count, examples };
-        if candidate.add(evidence) {
-            candidate.write(&suite.folder, &id)?;
-            written.push(id);
+/// Groups the fails of the run at `path`, and writes a candidate for each group. Errors say nothing about the system,
+/// so they are not failures.
+pub fn propose_from_run(
+    suite: &Suite,
+    path: &Path,
+    options: &ProposeOptions,
+) -> Result<ProposalReport> {
+    let (run, proposer) = (Run::open(path)?, Proposer::new(suite, options)?);
+    run.check_files()?;
+    let (cases, filter, mut grouper) = (run.cases()?, ResultFilter::default(), proposer.grouper());
+    for result in run.select(&cases, &filter)? {
+        let (attempt, case) = result?;
+        if options
+            .matching
+            .as_ref()
+            .map_or(attempt.status == Status::Fail, |wanted| matches(case, wanted))
+        {
+            let failed = attempt.grades.iter().find(|(_, grade)| grade.status == Status::Fail);
+            let reason = failed.map(|(name, grade)| format!("{name}: {}", grade.explanation()));
+            let (output, reason) = (attempt.output.unwrap_or_default(), reason.unwrap_or_default());
+            grouper.add(proposer.as_stored(FailedCase { case: case.clone(), output, reason })?);
         }
     }
-    let mut candidates = read_candidates(&suite.folder)?;
-    candidates.retain(|entry| written.contains(&entry.id));
-    Ok(ProposalReport { failures: failures.len(), candidates, left_out })
+    let groups = grouper.finish();
+    proposer.write(groups, &run.name(), run.record.digest)
 }
 
-/// Finds the case most like an input, ignoring the words of a template that nearly all inputs share.
-struct InputSimilarity {
-    template: WordSet,
-    cases: WordIndex,
-}
-
-impl InputSimilarity {
-    fn new(suite: &Suite, failures: &[FailedCase]) -> Self {
-        let of_cases: Vec<_> = suite.cases.iter().map(|case| words::of(&case.input)).collect();
-        let of_failures: Vec<_> =
-            failures.iter().map(|failure| words::of(&failure.case.input)).collect();
-        let [a, b] = [&of_cases, &of_failures].map(|sets| {
-            let is_everywhere =
-                |(_, count): &(&str, usize)| *count as f64 >= TEMPLATE_SHARE * sets.len() as f64;
-            let common = words::counts(sets).into_iter().filter(is_everywhere);
-            common.map(|(word, _)| word.to_owned()).collect::<WordSet>()
-        });
-        // With under ten cases, shared words may be chance rather than a template.
-        let template = if of_cases.len() < 10 { WordSet::new() } else { &a & &b };
-        let mut cases = WordIndex::default();
-        for words in &of_cases {
-            cases.add(&(words - &template));
+/// Groups the failures among `traces`, which are those of the file at `path`, and writes a candidate for each group.
+pub fn propose_from_traces(
+    suite: &Suite,
+    path: &Path,
+    traces: impl Iterator<Item = Result<ProductionTrace>>,
+    options: &ProposeOptions,
+) -> Result<ProposalReport> {
+    let (proposer, matching) = (Proposer::new(suite, options)?, options.matching.as_deref());
+    let (mut grouper, mut sample) = (proposer.grouper(), TraceSample::default());
+    let (mut undecided, mut is_tag) = (0, false);
+    for trace in traces {
+        let trace = trace?;
+        let (pass, failure) = (trace.pass, failed_case(trace.clone()));
+        if let Some(wanted) = matching {
+            is_tag |= trace.tags.iter().any(|tag| tag == wanted);
+            sample.add(trace);
         }
-        Self { template, cases }
+        undecided += usize::from(pass.is_none() && matching.is_none());
+        if matching.map_or(pass == Some(false), |wanted| matches(&failure.case, wanted)) {
+            grouper.add(proposer.as_stored(failure)?);
+        }
+    }
+    // A tag selects every trace that has it, whereas the region of that name has only traces with no other tag.
+    let sample = sample.finish();
+    if let Some(region) =
+        matching.filter(|_| !is_tag).and_then(|name| traces_in(suite, &sample, name))
+    {
+        grouper = proposer.grouper();
+        for (_, trace) in
+            sample.into_iter().enumerate().filter(|(number, _)| region.contains(number))
+        {
+            grouper.add(proposer.as_stored(failed_case(trace))?);
+        }
+    }
+    let digest = File::open(path).and_then(Hasher::of_stream);
+    let digest = digest.map_err(|cause| Error::io("read", path, cause))?;
+    let groups = grouper.finish();
+    let report =
+        proposer.write(groups, &path.file_name().unwrap_or_default().to_string_lossy(), digest)?;
+    Ok(ProposalReport { undecided, ..report })
+}
+
+fn failed_case(trace: ProductionTrace) -> FailedCase {
+    let ProductionTrace { id, input, output, expected, reason, tags, date, .. } = trace;
+    let mut case = Case::new(id, input);
+    (case.expected, case.tags) = (expected, tags);
+    (case.attributes.source, case.attributes.date) =
+        (Some(CaseOrigin::Production), date.or_else(|| Some(today())));
+    FailedCase { case, output, reason }
+}
+
+impl<'a> Proposer<'a> {
+    fn new(suite: &'a Suite, options: &'a ProposeOptions) -> Result<Self> {
+        let candidates = Vec::from_iter(Candidate::read_all(&suite.folder)?);
+        let inputs =
+            candidates.iter().map(|(_, candidate)| candidate.case.get("input").cloned()).collect();
+        Ok(Self { suite, options, candidates, inputs })
     }
 
-    fn words(&self, input: &Json) -> WordSet {
-        &words::of(input) - &self.template
+    fn grouper(&self) -> FailureGrouper<'_> {
+        FailureGrouper::new(self.suite, &self.inputs)
     }
-}
 
-impl FailedCase {
-    fn example(&self) -> FailureExample {
-        let cut = |text: &str| format!("{text:.1000}");
-        FailureExample {
-            id: self.case.id.clone(),
-            input: cut(&self.case.input.text()),
-            output: cut(&self.output),
-            reason: cut(&self.reason),
+    /// Masks a failure before it is grouped, so that it is like the candidate that was made of it before.
+    fn as_stored(&self, failure: FailedCase) -> Result<FailedCase> {
+        if !self.options.mask {
+            return Ok(failure);
         }
+        let FailedCase { mut case, output, reason } = failure;
+        let parts = [
+            Some(&mut case.input),
+            case.expected.as_mut(),
+            case.setup.as_mut(),
+            Some(&mut case.metadata),
+        ];
+        for json in parts.into_iter().flatten() {
+            *json = masked_json(json)?;
+        }
+        case.tags.iter_mut().chain([&mut case.id]).for_each(|text| *text = masked(text));
+        Ok(FailedCase { case, output: masked(&output), reason: masked(&reason) })
+    }
+
+    /// A group that is like an earlier candidate adds to its evidence, unless `source` is in it already.
+    fn write(
+        self,
+        mut found: FailureGroups,
+        source: &str,
+        digest: Digest,
+    ) -> Result<ProposalReport> {
+        let Self { suite, options, mut candidates, .. } = self;
+        let mut groups = std::mem::take(&mut found.groups);
+        let mut new = groups.split_off(candidates.len());
+        new.sort_by_key(|group| Reverse(group.count));
+        let hidden = suite.manifest.upkeep.hidden_among(&suite.cases);
+        let left_out = found.dropped + new.len().saturating_sub(options.most);
+        for group in new.into_iter().take(options.most) {
+            let Some(case) = &group.first else { continue };
+            let covered_by = found
+                .nearest_case(&case.input)
+                .map(|position| &suite.cases[position])
+                .map(|like| {
+                    if like.attributes.is_in(&hidden) {
+                        "a hidden case".into()
+                    } else {
+                        like.id.clone()
+                    }
+                });
+            let hex = Digest::of(case.input.as_str()).hex();
+            let is_free = |id: &String| {
+                candidates.iter().all(|(other, _)| other != id) && suite.cases.find(id).is_none()
+            };
+            let id = (6..=64)
+                .map(|length| format!("c-{hex:.length$}"))
+                .find(is_free)
+                .unwrap_or_default();
+            candidates.push((id.clone(), Candidate::new(proposal(case, &id)?, covered_by)));
+            groups.push(group);
+        }
+
+        let (by, mut written) = (user(options.by.as_deref()), Vec::new());
+        for ((id, mut candidate), group) in candidates.into_iter().zip(groups) {
+            let (source, by, count, examples) =
+                (source.into(), by.clone(), group.count, group.examples);
+            if candidate.add(FailureEvidence { source, digest, by, date: today(), count, examples })
+            {
+                candidate.write(&suite.folder, &id)?;
+                written.push(id);
+            }
+        }
+        let mut candidates = read_candidates(&suite.folder)?;
+        candidates.retain(|entry| written.contains(&entry.id));
+        let (failures, scores) = (found.failures, BTreeSet::new());
+        Ok(ProposalReport { failures, candidates, left_out, undecided: 0, scores })
     }
 }
 
@@ -174,51 +243,4 @@ fn matches(case: &Case, wanted: &str) -> bool {
     let words = words::of_text(wanted);
     case.tags.iter().any(|tag| tag == wanted)
         || (!words.is_empty() && words.is_subset(&words::of(&case.input)))
-}
-
-/// Returns a run's name, digest and failures. Errors say nothing about the system, so they are not failures.
-fn run_failures(path: &Path, matching: Option<&str>) -> Result<(String, Digest, Vec<FailedCase>)> {
-    let run = Run::open(path)?;
-    run.check_files()?;
-    let (cases, filter, mut failures) = (run.cases()?, ResultFilter::default(), Vec::new());
-    for result in run.select(&cases, &filter)? {
-        let (attempt, case) = result?;
-        if matching.map_or(attempt.status == Status::Fail, |wanted| matches(case, wanted)) {
-            let failed = attempt.grades.iter().find(|(_, grade)| grade.status == Status::Fail);
-            let reason = failed.map(|(name, grade)| format!("{name}: {}", grade.explanation()));
-            let (output, reason) = (attempt.output.unwrap_or_default(), reason.unwrap_or_default());
-            failures.push(FailedCase { case: case.clone(), output, reason });
-        }
-    }
-    Ok((run.name(), run.record.digest, failures))
-}
-
-/// Returns the name, digest and failures of a file of traces. A trace with no verdict counts as a failure.
-fn trace_failures(
-    suite: &Suite,
-    path: &Path,
-    matching: Option<&str>,
-) -> Result<(String, Digest, Vec<FailedCase>)> {
-    let traces = ProductionTrace::read_ambient(path)?;
-    // A tag selects every trace that has it, whereas the region of that name has only traces with no other tag.
-    let is_tag = |name: &&str| traces.iter().any(|trace| trace.tags.iter().any(|tag| tag == name));
-    let region =
-        matching.filter(|name| !is_tag(name)).and_then(|name| traces_in(suite, &traces, name));
-    let failure =
-        |(number, ProductionTrace { id, input, output, expected, reason, pass, tags, date })| {
-            let mut case = Case::new(id, input);
-            (case.expected, case.tags) = (expected, tags);
-            (case.attributes.source, case.attributes.date) =
-                (Some(CaseOrigin::Production), date.or_else(|| Some(today())));
-            let is_wanted = match (&region, matching) {
-                (Some(region), _) => region.contains(&number),
-                (None, Some(wanted)) => matches(&case, wanted),
-                (None, None) => pass != Some(true),
-            };
-            is_wanted.then_some(FailedCase { case, output, reason })
-        };
-    let failures = traces.into_iter().enumerate().filter_map(failure).collect();
-    let digest = File::open(path).and_then(Hasher::of_stream);
-    let digest = digest.map_err(|cause| Error::io("read", path, cause))?;
-    Ok((path.file_name().unwrap_or_default().to_string_lossy().into(), digest, failures))
 }

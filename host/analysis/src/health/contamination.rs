@@ -15,50 +15,67 @@ const FEWEST: usize = 10;
 
 /// Searches outputs for the suite's canary strings. A canary that is also in the input may only have been repeated, so
 /// it does not count.
-pub(super) fn canary(
-    suite: &Suite,
-    runs: &[RunScores],
-    traces: &[ProductionTrace],
-) -> Result<MonitorResult> {
-    let of_generators = suite.generators.iter().filter_map(|(generator, _)| {
-        generator.settings.config.fields().get("canary").map(Json::text)
-    });
-    let canaries = of_generators.chain(suite.manifest.upkeep.thresholds.canary.clone());
-    let canaries: BTreeSet<_> = canaries.filter(|canary| canary.len() >= 8).collect();
-    if canaries.is_empty() {
-        return Ok(Err("a `canary` under `[health]`, or a generator's"));
+pub(super) struct CanarySearch {
+    canaries: BTreeSet<String>,
+    /// How many outputs of production have been searched, and how many of them had a canary.
+    searched: usize,
+    found: usize,
+}
+
+impl CanarySearch {
+    pub(super) fn new(suite: &Suite) -> Self {
+        let of_generators = suite.generators.iter().filter_map(|(generator, _)| {
+            generator.settings.config.fields().get("canary").map(Json::text)
+        });
+        let canaries = of_generators.chain(suite.manifest.upkeep.thresholds.canary.clone());
+        Self {
+            canaries: canaries.filter(|canary| canary.len() >= 8).collect(),
+            searched: 0,
+            found: 0,
+        }
     }
-    let is_hit = |output: &str, input: Option<&Json>| {
-        canaries.iter().any(|canary| {
+
+    fn is_hit(&self, output: &str, input: Option<&Json>) -> bool {
+        self.canaries.iter().any(|canary| {
             output.contains(canary) && !input.is_some_and(|input| input.text().contains(canary))
         })
-    };
-    let in_traces = traces.iter().filter(|trace| is_hit(&trace.output, Some(&trace.input)));
-    let mut hits = vec![("production", in_traces.count())];
-    let mut outputs = traces.iter().filter(|trace| !trace.output.is_empty()).count();
-    for scored in runs {
-        let (cases, mut count) = (scored.run.cases()?, 0);
-        for attempt in scored.run.results()? {
-            let attempt = attempt?;
-            let input = cases.find(&attempt.case).map(|case| &case.input);
-            count += usize::from(is_hit(&attempt.output.unwrap_or_default(), input));
-            outputs += 1;
-        }
-        hits.push((&scored.name, count));
     }
-    hits.retain(|(_, count)| *count > 0);
-    let total: usize = hits.iter().map(|(_, count)| count).sum();
-    let (alarm, message) = match hits.last() {
-        Some((last, _)) => (
-            Alarm::Fired,
-            format!(
-                "{total} of {outputs} outputs give a canary that their input lacks, the latest in {last}"
+
+    pub(super) fn search_trace(&mut self, trace: &ProductionTrace) {
+        self.searched += usize::from(!trace.output.is_empty());
+        self.found += usize::from(self.is_hit(&trace.output, Some(&trace.input)));
+    }
+
+    /// Searches the outputs of `runs` too, and returns the finding on all.
+    pub(super) fn finish(self, runs: &[RunScores]) -> Result<MonitorResult> {
+        if self.canaries.is_empty() {
+            return Ok(Err("a `canary` under `[health]`, or a generator's"));
+        }
+        let (mut hits, mut outputs) = (vec![("production", self.found)], self.searched);
+        for scored in runs {
+            let (cases, mut count) = (scored.run.cases()?, 0);
+            for attempt in scored.run.results()? {
+                let attempt = attempt?;
+                let input = cases.find(&attempt.case).map(|case| &case.input);
+                count += usize::from(self.is_hit(&attempt.output.unwrap_or_default(), input));
+                outputs += 1;
+            }
+            hits.push((&scored.name, count));
+        }
+        hits.retain(|(_, count)| *count > 0);
+        let total: usize = hits.iter().map(|(_, count)| count).sum();
+        let (alarm, message) = match hits.last() {
+            Some((last, _)) => (
+                Alarm::Fired,
+                format!(
+                    "{total} of {outputs} outputs give a canary that their input lacks, the latest in {last}"
+                ),
             ),
-        ),
-        None if outputs == 0 => (Alarm::Unknown, "there are no outputs to search".into()),
-        None => (Alarm::Quiet, format!("none of {outputs} outputs gives a canary")),
-    };
-    Ok(Ok(vec![HealthFinding::new(Monitor::Canary, alarm, message).with(total as f64, None)]))
+            None if outputs == 0 => (Alarm::Unknown, "there are no outputs to search".into()),
+            None => (Alarm::Quiet, format!("none of {outputs} outputs gives a canary")),
+        };
+        Ok(Ok(vec![HealthFinding::new(Monitor::Canary, alarm, message).with(total as f64, None)]))
+    }
 }
 
 /// Compares the pass rates of fixed and generated cases for each definition or tag. Generated variants of fixed cases

@@ -8,7 +8,9 @@ use serde::Serialize;
 
 use super::finding::{HealthFinding, Monitor};
 use super::regions::{self, InputCluster};
-use crate::words;
+use crate::masking::masked;
+use crate::trace_sample::TraceSample;
+use crate::words::{self, WordSet};
 
 /// How far the inputs of production traces differ from the suite's cases.
 #[derive(Clone, Debug, Serialize)]
@@ -41,6 +43,8 @@ pub enum DriftBasis {
 pub struct InputRegion {
     /// The region's tags, or the words that stand out in it. `ProposeOptions::matching` accepts this name.
     pub name: String,
+    /// The start of a typical request of production's in the region, with personal data masked.
+    pub example: Option<String>,
     /// The share of production traces that are in the region.
     pub production: f64,
     /// The share of the suite's cases that are in the region.
@@ -53,10 +57,8 @@ pub struct InputRegion {
     pub count: Option<u64>,
 }
 
-pub(super) fn measure(
-    suite: &Suite,
-    traces: &[ProductionTrace],
-) -> (HealthFinding, Option<DriftReport>) {
+pub(super) fn measure(suite: &Suite, sample: TraceSample) -> (HealthFinding, Option<DriftReport>) {
+    let (seen, traces) = (sample.seen, &sample.finish());
     let (by, groups) = cluster(suite, traces);
     let sizes = |group: &InputCluster| {
         let asked = group.members.iter().filter(|number| **number < traces.len()).count();
@@ -80,6 +82,7 @@ pub(super) fn measure(
         let generator =
             if wanted > 0.0 { made.into_iter().max_by_key(|(_, count)| *count) } else { None };
         InputRegion {
+            example: example(group.members.iter().filter_map(|number| traces.get(*number))),
             name: group.name,
             production,
             suite: share,
@@ -99,12 +102,27 @@ pub(super) fn measure(
         found.corrected,
         found.p_value
     );
+    if seen > traces.len() {
+        message += &format!(". They are a sample of {seen}");
+    }
     if found.alarm == Alarm::Unknown {
         message += ", but they are too few to tell";
     }
     let (divergence, uncorrected) = (found.corrected, found.raw);
     let drift = DriftReport { by, divergence, uncorrected, p_value: found.p_value, regions };
     (HealthFinding::new(Monitor::Drift, found.alarm, message).with(divergence, None), Some(drift))
+}
+
+/// Returns the request whose words are on average the commonest among `traces`.
+fn example<'a>(traces: impl Iterator<Item = &'a ProductionTrace>) -> Option<String> {
+    let inputs: Vec<_> = traces.map(|trace| (&trace.input, words::telling(&trace.input))).collect();
+    let counts = words::counts(inputs.iter().map(|(_, words)| words));
+    let typicality = |words: &WordSet| {
+        words.iter().map(|word| counts[word.as_str()]).sum::<usize>() * 100 / (words.len() + 3)
+    };
+    let (input, _) = inputs.iter().rev().max_by_key(|(_, words)| typicality(words))?;
+    let text = masked(&words::spoken(input)).split_whitespace().collect::<Vec<_>>().join(" ");
+    Some(format!("{text:.160}"))
 }
 
 /// Returns the indexes of the inputs in the region `name`, if there is one. Traces are numbered before cases.
@@ -131,5 +149,5 @@ fn cluster(suite: &Suite, traces: &[ProductionTrace]) -> (DriftBasis, Vec<InputC
     let inputs =
         traces.iter().map(|trace| &trace.input).chain(suite.cases.iter().map(|case| &case.input));
     let most = (traces.len().min(suite.cases.len()) / 8).clamp(6, 24);
-    (DriftBasis::Words, regions::by_words(&inputs.map(words::of).collect::<Vec<_>>(), most))
+    (DriftBasis::Words, regions::by_words(&inputs.map(words::telling).collect::<Vec<_>>(), most))
 }

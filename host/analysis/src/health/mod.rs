@@ -23,6 +23,7 @@ pub use self::tripwires::ChartPoint;
 
 use self::scores::RunScores;
 use crate::candidates::read_candidates;
+use crate::trace_sample::TraceSample;
 
 /// The data that a health check reads besides the suite's own runs.
 #[derive(Clone, Debug, Default)]
@@ -74,11 +75,22 @@ pub struct HealthReport {
 /// A monitor's findings, or a description of the data that it lacks.
 type MonitorResult = std::result::Result<Vec<HealthFinding>, &'static str>;
 
-/// Reads the runs of `suite`, and checks them against the thresholds that it declares.
-pub fn assess_health(suite: &Suite, lock: Lock, options: &HealthOptions) -> Result<HealthReport> {
+/// Reads the runs of `suite`, and checks them against the thresholds that it declares. `production` streams
+/// the file that `options` names.
+pub fn assess_health(
+    suite: &Suite,
+    lock: Lock,
+    options: &HealthOptions,
+    production: Option<impl Iterator<Item = Result<ProductionTrace>>>,
+) -> Result<HealthReport> {
     let upkeep = &suite.manifest.upkeep;
     let signals = options.signals.as_deref().map(ExternalScore::read_ambient).transpose()?;
-    let traces = options.production.as_deref().map(ProductionTrace::read_ambient).transpose()?;
+    let (mut canaries, mut sample) =
+        (contamination::CanarySearch::new(suite), TraceSample::default());
+    let has_traces = production.is_some();
+    for trace in production.into_iter().flatten() {
+        sample.add(trace.inspect(|trace| canaries.search_trace(trace))?);
+    }
     let outcomes = options.outcomes.as_deref().map(ProductionMetric::read_ambient).transpose()?;
     let (runs, mut left_out) = RunScores::read_all(suite, &lock, &options.runs)?;
     let systems = scores::systems(&runs);
@@ -86,17 +98,16 @@ pub fn assess_health(suite: &Suite, lock: Lock, options: &HealthOptions) -> Resu
     let external = signals.as_deref().unwrap_or_default();
     let channels = tripwires::ChannelScores::new(&runs, &suite.cases, external, &mut left_out);
     let tripwires = channels.findings(&upkeep.tripwires, &read_candidates(&suite.folder)?);
-    let (drift_finding, drift) = traces.as_ref().map(|all| drift::measure(suite, all)).unzip();
+    let (drift_finding, drift) = has_traces.then(|| drift::measure(suite, sample)).unzip();
     let has_only_signals = runs.is_empty() && signals.is_some() && !tripwires.is_empty();
     let saturation =
         if has_only_signals { Err("runs") } else { Ok(saturation::findings(suite, &systems)) };
-    let traces = traces.unwrap_or_default();
     let target = upkeep.thresholds.validity.0;
     let validity = |outcomes: Vec<_>| validity::findings(&runs, &outcomes, target);
     let drift_findings = drift_finding.map(|finding| vec![finding]);
     let watched = [
         (Monitor::Saturation, saturation),
-        (Monitor::Canary, contamination::canary(suite, &runs, &traces)?),
+        (Monitor::Canary, canaries.finish(&runs)?),
         (Monitor::Fresh, contamination::fresh(suite, &systems)),
         (Monitor::Openings, contamination::openings(suite, &runs)?),
         (Monitor::Drift, drift_findings.ok_or("a file of production traces")),

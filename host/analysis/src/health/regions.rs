@@ -56,10 +56,12 @@ pub(super) fn by_words(inputs: &[WordSet], most: usize) -> Vec<InputCluster> {
             let overall = everywhere[word] as f64 / inputs.len() as f64;
             (*count as f64 / members.len() as f64 - overall, (*word).to_owned())
         };
-        let mut marks: Vec<_> =
-            own.iter().map(standing_out).filter(|(by, word)| *by > 0.0 && word != "#").collect();
+        let mut marks: Vec<_> = own.iter().map(standing_out).filter(|(by, _)| *by > 0.0).collect();
         marks.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-        let marks: Vec<_> = marks.into_iter().take(3).map(|(_, word)| word).collect();
+        // A word that stands out far less than the first is there by chance.
+        let least = marks.first().map_or(0.0, |(by, _)| by / 5.0);
+        let marks = marks.into_iter().take_while(|(by, _)| *by >= least);
+        let marks: Vec<_> = marks.take(3).map(|(_, word)| word).collect();
         let name = if marks.is_empty() { "(other)".into() } else { marks.join(", ") };
         InputCluster { name, members }
     };

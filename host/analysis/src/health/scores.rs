@@ -62,6 +62,9 @@ impl RunScores {
         if record.plan.shard.is_some() {
             return Err("it is a shard".into());
         }
+        if !record.plan.tracking.only.is_empty() {
+            return Err("it is of a few chosen cases".into());
+        }
         let summary = &record.summary;
         if summary.has_outages() || summary.error_kinds.contains_key(&GradeErrorKind::Missing) {
             return Err("it has outages or missing outputs, which would look like a fall".into());

@@ -257,7 +257,7 @@ pub(crate) struct ShowArgs {
 pub(crate) struct ExportArgs {
     /// The run's folder, or a suite's for its newest run
     pub(crate) run: PathBuf,
-    /// CSV for a spreadsheet, or JSON Lines for a program [default: as --out ends, or else csv]
+    /// CSV for a spreadsheet, or JSON Lines or Parquet for a program [default: as --out ends, or else csv]
     #[arg(long)]
     pub(crate) format: Option<TableFormat>,
     /// Where to write it [default: standard output]
@@ -271,6 +271,7 @@ pub(crate) struct ExportArgs {
 pub(crate) enum TableFormat {
     Csv,
     Jsonl,
+    Parquet,
 }
 
 #[derive(clap::Args)]

@@ -1,6 +1,6 @@
 //! The arguments of `grade` and `run`, and the option groups that other commands share with them.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use gradebox::grade::{JudgeOptions, RunDestination, RunTracking, ScoreChannel, Shard};
@@ -10,11 +10,14 @@ use gradebox::{Error, LockPolicy, Trust};
 pub(crate) struct GradeArgs {
     /// The suite's folder, or its suite.toml
     pub(crate) suite: PathBuf,
-    /// A file of outputs, `-` for JSON Lines on standard input, an earlier run, or another tool's log
+    /// A file of outputs, a quoted glob, `-` for JSON Lines on standard input, an earlier run, or another tool's log or traces
     pub(crate) outputs: PathBuf,
     /// Leave out cases that have no output, instead of counting them as errors
     #[arg(long)]
     pub(crate) partial: bool,
+    /// Read a key of the outputs from this column or dotted path, as in case=id or output=responses.0
+    #[arg(long = "field", value_name = "KEY=COLUMN", value_parser = field)]
+    pub(crate) fields: Vec<(String, String)>,
     #[command(flatten)]
     pub(crate) new_run: NewRunArgs,
 }
@@ -54,6 +57,15 @@ pub(crate) struct NewRunArgs {
     /// Do only the cases of this split
     #[arg(long, value_name = "NAME", conflicts_with = "shard")]
     split: Option<String>,
+    /// Do only this case. May be repeated
+    #[arg(long = "case", value_name = "ID", conflicts_with_all = ["shard", "channel"])]
+    cases: Vec<String>,
+    /// Do only the cases with this tag. May be repeated
+    #[arg(long = "tag", value_name = "TAG", conflicts_with_all = ["shard", "channel"])]
+    tags: Vec<String>,
+    /// Do only the first N of the cases
+    #[arg(long, value_name = "N", conflicts_with_all = ["shard", "channel"])]
+    limit: Option<NonZeroUsize>,
     /// Make the run a point for tripwires: optimized, anchor or production
     #[arg(long, value_name = "NAME", requires = "exposure", value_parser = channel)]
     channel: Option<ScoreChannel>,
@@ -120,6 +132,9 @@ impl NewRunArgs {
         let mut tracking = RunTracking::default();
         (tracking.channel, tracking.exposure, tracking.split) =
             (self.channel, self.exposure, self.split.clone());
+        tracking.only.cases.extend(self.cases.iter().cloned());
+        tracking.only.tags.extend(self.tags.iter().cloned());
+        tracking.only.limit = self.limit;
         tracking
     }
 
@@ -170,6 +185,11 @@ fn trusted(text: &str) -> Result<Trust, &'static str> {
         return Ok(Trust::Everything);
     }
     Ok(Trust::Only(vec![text.parse()?]))
+}
+
+fn field(text: &str) -> Result<(String, String), &'static str> {
+    let (key, column) = text.split_once('=').ok_or("give KEY=COLUMN, such as output=response")?;
+    Ok((key.into(), column.into()))
 }
 
 fn channel(text: &str) -> Result<ScoreChannel, &'static str> {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Subcommand;
-use gradebox::curate::{DecisionOptions, ProposeOptions};
+use gradebox::curate::{DecisionOptions, ProposeOptions, ScoreRule};
 
 #[derive(Subcommand)]
 pub(crate) enum CandidateCommand {
@@ -11,11 +11,17 @@ pub(crate) enum CandidateCommand {
     Add {
         /// The suite's folder, or its suite.toml
         suite: PathBuf,
-        /// A run, or production traces as lines like {"input": "…", "output": "…", "pass": false}
+        /// A run, a tracing tool's export, or lines like {"input": "…", "output": "…", "pass": false}
         source: PathBuf,
         /// Take what has this tag or these words, or is in this region of `health`, whether it failed or not
         #[arg(long, value_name = "TEXT")]
         matching: Option<String>,
+        /// Take a trace for a failure if it has such a score, as in 'helpfulness<0.5' or 'feedback=bad'
+        #[arg(long, value_name = "TEST", conflicts_with = "matching", value_parser = score_rule)]
+        failed_if: Vec<ScoreRule>,
+        /// Keep e-mail addresses, phone and card numbers and keys, which are otherwise masked
+        #[arg(long)]
+        no_mask: bool,
         /// The most new candidates
         #[arg(long, value_name = "N", default_value_t = ProposeOptions::default().most)]
         most: usize,
@@ -81,7 +87,7 @@ pub(crate) struct HealthArgs {
     /// Scores for tripwires, as lines like {"channel": "anchor", "exposure": 100, "score": 0.6, "n": 500}
     #[arg(long, value_name = "FILE")]
     pub(crate) signals: Option<PathBuf>,
-    /// What production is asked, as lines like {"input": "…", "tags": ["…"]}
+    /// What production is asked: a tracing tool's export, or lines like {"input": "…", "tags": ["…"]}
     #[arg(long, value_name = "FILE")]
     pub(crate) production: Option<PathBuf>,
     /// How each run's system did there, as lines like {"run": "NAME", "outcome": 0.8}
@@ -103,4 +109,8 @@ impl DecisionArgs {
     pub(crate) fn options(&self) -> DecisionOptions {
         DecisionOptions { by: self.by.clone(), reason: self.reason.clone() }
     }
+}
+
+fn score_rule(text: &str) -> Result<ScoreRule, String> {
+    text.parse().map_err(|error: gradebox::Error| error.message.to_string())
 }

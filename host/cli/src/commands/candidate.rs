@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{CliResult, Exit, done_with_json, print_json, start};
 use crate::args::{CandidateCommand, SharedArgs};
 use crate::table;
-use crate::terminal::{counted, plain, shell_word};
+use crate::terminal::{counted, plain, shell_word, some_of};
 
 pub(crate) fn candidate(
     command: CandidateCommand,
@@ -18,9 +18,10 @@ pub(crate) fn candidate(
     out: &mut impl Write,
 ) -> CliResult {
     match command {
-        CandidateCommand::Add { suite, source, matching, most, by } => {
+        CandidateCommand::Add { suite, source, matching, failed_if, no_mask, most, by } => {
             let mut options = ProposeOptions::default();
             (options.matching, options.most, options.by) = (matching, most, by);
+            (options.failed_if, options.mask) = (failed_if, !no_mask);
             add(&suite, &source, &options, shared, out)
         }
         CandidateCommand::List { suite } => list(&suite, shared, out),
@@ -63,6 +64,23 @@ fn add(
     if !proposed.candidates.is_empty() {
         writeln!(out)?;
         print_table(&proposed.candidates, out)?;
+        if options.mask {
+            writeln!(
+                out,
+                "E-mail addresses, phone and card numbers and keys are masked in them. Names are not."
+            )?;
+        }
+    }
+    if proposed.undecided > 0 {
+        writeln!(
+            out,
+            "\n{} had no verdict. `--matching` takes traces by their words or tags.",
+            counted(proposed.undecided, "trace")
+        )?;
+        if !proposed.scores.is_empty() {
+            let names = some_of(&Vec::from_iter(proposed.scores.clone()));
+            writeln!(out, "`--failed-if` takes them by their scores: {names}")?;
+        }
     }
     if proposed.left_out > 0 {
         let groups = counted(proposed.left_out, "smaller group");

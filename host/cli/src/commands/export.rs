@@ -1,8 +1,9 @@
-//! The `export` command, which writes a run's results as CSV or JSON Lines.
+//! The `export` command, which writes a run's results as CSV, JSON Lines or Parquet.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::Path;
 
-use gradebox::record::ResultTable;
+use gradebox::record::{ParquetWriter, ResultTable};
 use serde_json::json;
 
 use super::{CliError, CliResult, Exit, print_json, write_file};
@@ -12,20 +13,10 @@ use crate::{spreadsheet, terminal};
 pub(crate) fn export(args: ExportArgs, shared: &SharedArgs) -> CliResult {
     let run = super::open_runs(&[&args.run], &args.hidden)?.remove(0);
     let table = run.table()?;
-    let is_lines = match args.out.as_ref().and_then(|file| file.extension()) {
-        Some(extension)
-            if args.format.is_none()
-                && ["json", "xlsx", "xls", "parquet"].iter().any(|other| extension == *other) =>
-        {
-            let message = format!("gradebox writes no `.{}` files", extension.display());
-            let help = "end the name with `.csv` or `.jsonl`, or give `--format`";
-            return Err(gradebox::Error::new(message).help(help).into());
-        }
-        Some(extension) => extension == "jsonl" || extension == "ndjson",
-        None => shared.json && args.out.is_none(),
-    };
-    let format =
-        args.format.unwrap_or(if is_lines { TableFormat::Jsonl } else { TableFormat::Csv });
+    let format = args.format.map_or_else(|| format_of(args.out.as_deref(), shared), Ok)?;
+    if matches!(format, TableFormat::Parquet) && args.out.is_none() && io::stdout().is_terminal() {
+        return Err(gradebox::Error::new("Parquet is not text").help("give `--out FILE`").into());
+    }
     // The usual writer is not used, since it would strip escape codes from the data.
     let mut out = BufWriter::new(io::stdout().lock());
     let written = match &args.out {
@@ -47,6 +38,22 @@ pub(crate) fn export(args: ExportArgs, shared: &SharedArgs) -> CliResult {
     }
 }
 
+fn format_of(file: Option<&Path>, shared: &SharedArgs) -> gradebox::Result<TableFormat> {
+    let extension = file.and_then(Path::extension).unwrap_or_default();
+    Ok(match &*extension.to_string_lossy().to_lowercase() {
+        "jsonl" | "ndjson" => TableFormat::Jsonl,
+        "parquet" => TableFormat::Parquet,
+        other @ ("json" | "xlsx" | "xls" | "gz" | "zst") => {
+            let help = "end the name with `.csv`, `.jsonl` or `.parquet`, or give `--format`";
+            return Err(
+                gradebox::Error::new(format!("gradebox writes no `.{other}` files")).help(help)
+            );
+        }
+        _ if shared.json && file.is_none() => TableFormat::Jsonl,
+        _ => TableFormat::Csv,
+    })
+}
+
 /// Writes `table` in `format`, and returns the number of rows.
 fn write(
     table: &ResultTable<'_>,
@@ -56,6 +63,15 @@ fn write(
 ) -> Result<usize, CliError> {
     let (columns, mut count) = (table.columns(), 0);
     let rows = table.rows()?.inspect(|_| count += 1);
+    if let TableFormat::Parquet = format {
+        let mut writer = ParquetWriter::new(&columns)?;
+        for row in rows {
+            writer.add(row?, out)?;
+        }
+        writer.finish(out)?;
+        return Ok(count);
+    }
+    let columns: Vec<_> = columns.into_iter().map(|(name, _)| name).collect();
     if let TableFormat::Jsonl = format {
         for row in rows {
             let pair = |(name, value)| {

@@ -31,6 +31,7 @@ pub(crate) fn grade(args: GradeArgs, shared: &SharedArgs, out: &mut impl Write) 
         (new_run.destination()?, new_run.lock(), new_run.judge.judges());
     (options.partial, options.shard, options.tracking) =
         (args.partial, new_run.shard, new_run.tracking());
+    options.fields.extend(args.fields.iter().cloned());
     make_run(new_run, shared, out, |gradebox| gradebox.grade(&args.suite, &args.outputs, &options))
 }
 

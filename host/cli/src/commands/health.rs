@@ -86,6 +86,9 @@ fn print_regions(
             "\nUnder-covered: {} is {production} of production and {share} of the suite. It wants {wanted}.",
             paint(BOLD, plain(&region.name))
         )?;
+        if let Some(example) = &region.example {
+            writeln!(out, "  For example: {}", plain(example))?;
+        }
         if let Some((generator, count)) = region.generator.as_ref().zip(region.count) {
             writeln!(out, "  Give generator `{}` `count = {count}`.", plain(generator))?;
         } else {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use gradebox::Error;
-use gradebox::import::{ImportReport, ScorerMapping};
+use gradebox::import::{ImportReport, LogFormat, ScorerMapping};
 use serde::Serialize;
 
 use super::{CliResult, Exit, done_with_json, start};
@@ -39,6 +39,9 @@ pub(crate) fn import(
     let (outputs, cases, suite) =
         (counted(imported.outputs, "output"), counted(imported.cases, "case"), shell_word(into));
     writeln!(out, "Read {outputs} of {cases} from this {} log into {suite}.\n", imported.format)?;
+    if imported.format == LogFormat::Traces {
+        writeln!(out, "Nothing is masked, so look for personal data before you commit it.")?;
+    }
     imported.mapped.iter().try_for_each(|(name, mapping)| print_mapping(name, mapping, out))?;
     for (name, why) in &imported.unmapped {
         let is_partly = imported.mapped.contains_key(name);

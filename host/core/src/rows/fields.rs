@@ -47,6 +47,43 @@ impl<'a> Fields<'a> {
         Some(Field { key: key.clone(), value, cell: self.cells })
     }
 
+    /// Returns the field `path`, or else the value that its dotted parts lead to, as in `choices.0.text`. A null on
+    /// the way gives null.
+    pub fn get_nested(&self, path: &str) -> Option<Field<'a>> {
+        self.get(path).or_else(|| {
+            let (outer, rest) = self.split_path(path)?;
+            let step = |value: &'a RawValue, key: &str| match value.get().as_bytes().first()? {
+                b'{' => raw::fields(value.get()).ok()?.remove(key),
+                b'[' => raw::items(value.get()).ok()?.get(key.parse::<usize>().ok()?).copied(),
+                b'n' => Some(value),
+                _ => None,
+            };
+            let value = rest.split('.').try_fold(self.get(outer)?.value, step)?;
+            Some(Field { key: path.into(), value, cell: false })
+        })
+    }
+
+    /// Splits a dotted `path` that is no field itself into the field that it starts with, and the rest.
+    pub fn split_path<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)> {
+        let mut splits = path.match_indices('.').map(|(dot, _)| (&path[..dot], &path[dot + 1..]));
+        splits.find(|(outer, _)| self.get(outer).is_some()).filter(|_| self.get(path).is_none())
+    }
+
+    /// Returns the error for a `path` at which [`get_nested`](Self::get_nested) finds nothing.
+    pub fn unknown(&self, path: &str) -> Error {
+        let outer =
+            self.split_path(path).and_then(|(outer, _)| Some((outer, self.get(outer)?.value)));
+        let Some((outer, value)) = outer else { return Error::unknown("key", path, self.keys()) };
+        if let Ok(items) = raw::items(value.get()) {
+            let error = Error::new(format!("there is no `{}`", shorten(path)));
+            return error.note(format!("`{outer}` is a list of {}, counted from 0", items.len()));
+        }
+        let inner = raw::fields(value.get()).unwrap_or_default().into_keys();
+        let paths: Vec<_> = inner.map(|key| format!("{outer}.{key}")).collect();
+        Error::unknown("key", path, paths.iter().map(String::as_str))
+            .note(format!("`{outer}` is {}", raw::kind(value)))
+    }
+
     /// Removes and returns the field `key`.
     pub fn take(&mut self, key: &str) -> Option<Field<'a>> {
         let (key, value) = match self.values.remove_entry(key) {
@@ -126,11 +163,11 @@ impl Field<'_> {
         })
     }
 
-    /// Reads the value as a pass (`true`, `pass` or 1) or a fail (`false`, `fail` or 0).
+    /// Reads the value as a pass, such as `true`, `yes`, `PASS` or 1, or as a fail.
     pub fn verdict(&self) -> Result<bool> {
         match &*self.text()?.trim().to_lowercase() {
-            "true" | "pass" | "1" | "1.0" => Ok(true),
-            "false" | "fail" | "0" | "0.0" => Ok(false),
+            "true" | "yes" | "y" | "pass" | "passed" | "correct" | "1" | "1.0" => Ok(true),
+            "false" | "no" | "n" | "fail" | "failed" | "incorrect" | "0" | "0.0" => Ok(false),
             other => {
                 Err(Error::new(format!("`{}` must be true or false, not `{other:.40}`", self.key)))
             }

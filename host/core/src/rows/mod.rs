@@ -1,8 +1,9 @@
-//! Reads data files in JSON Lines, JSON, CSV, TSV or YAML. Each record becomes a JSON object.
+//! Reads data files in JSON Lines, JSON, CSV, TSV, YAML or Parquet. Each record becomes a JSON object.
 
 pub(crate) mod fields;
 mod json;
 mod layout;
+pub(crate) mod parquet;
 mod quotes;
 mod table;
 mod yaml;
@@ -10,14 +11,16 @@ mod yaml;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::fields::Fields;
 use self::json::{MAX_LINE, MAX_STORED_LINE};
+use crate::compression::{decompressed, format_extension, is_compressed};
 use crate::error::{Error, Place, Result};
-use crate::folder::{Folder, decoded, read_text};
+use crate::folder::{Folder, decoded, read_text, text_of};
 use crate::json::raw;
+use crate::shards::files_matching_ambient;
 
 /// One record of a data file. It is held unparsed, so that worker threads can share the parsing.
 #[derive(Debug)]
@@ -35,28 +38,47 @@ pub struct Row {
 pub struct Rows(Box<dyn Iterator<Item = Result<Row>> + Send>);
 
 impl Rows {
-    /// Reads `content` in the format that `file`'s extension names, or else as JSON Lines.
+    /// Reads `content` in the format that `file`'s extension names, or else as JSON Lines. It may be compressed.
     pub fn new(content: File, file: &Path) -> Result<Self> {
-        let extension = file.extension().unwrap_or_default().to_ascii_lowercase();
         let listed = |rows: Vec<Row>| Box::new(rows.into_iter().map(Ok));
-        let file: Arc<Path> = file.into();
-        Ok(Self(match extension.to_str() {
-            Some("csv") => Box::new(table::rows(buffered(content), b',', file)?),
-            Some("tsv") => Box::new(table::rows(buffered(content), b'\t', file)?),
-            Some(binary @ ("parquet" | "xlsx" | "arrow" | "gz" | "zip")) => {
-                return Err(Error::new(format!("gradebox does not read `.{binary}` files"))
-                    .at(Place::file(&*file))
-                    .help("save it as JSON Lines or CSV"));
+        let stream =
+            |content| decompressed(content, file).map_err(|cause| Error::io("read", file, cause));
+        let text = |content| {
+            if is_compressed(file) {
+                text_of(stream(content)?, file)
+            } else {
+                read_text(content, file)
             }
-            Some("json") => listed(json::document(&read_text(content, &file)?, &file)?),
-            Some("yaml" | "yml") => listed(yaml::rows(&read_text(content, &file)?, &file)?),
-            _ => Box::new(json::lines(buffered(content), file, MAX_LINE)),
+        };
+        let name: Arc<Path> = file.into();
+        Ok(Self(match format_extension(file).as_str() {
+            "csv" => Box::new(table::rows(buffered(stream(content)?), b',', name)?),
+            "tsv" => Box::new(table::rows(buffered(stream(content)?), b'\t', name)?),
+            "parquet" | "pq" => Box::new(parquet::rows(content, name)?),
+            binary @ ("xlsx" | "arrow" | "zip" | "tar" | "bz2" | "xz") => {
+                return Err(Error::new(format!("gradebox does not read `.{binary}` files"))
+                    .at(Place::file(file))
+                    .help("save it as JSON Lines, CSV or Parquet"));
+            }
+            "json" => listed(json::document(&text(content)?, &name)?),
+            "yaml" | "yml" => listed(yaml::rows(&text(content)?, &name)?),
+            _ => Box::new(json::lines(buffered(stream(content)?), name, MAX_LINE)),
         }))
     }
 
-    /// Opens the data file at `path`, which the user named.
+    /// Opens the data file at `path`, which the user named, or each file that it matches as a glob.
     pub fn open_ambient(path: &Path) -> Result<Self> {
-        Self::new(File::open(path).map_err(|cause| Error::io("read", path, cause))?, path)
+        let open = |path: &Path| {
+            Self::new(File::open(path).map_err(|cause| Error::io("read", path, cause))?, path)
+        };
+        let files = files_matching_ambient(path)?;
+        if let [only] = &files[..] {
+            return open(only);
+        }
+        let rows_of = move |file: PathBuf| {
+            open(&file).unwrap_or_else(|error| Self(Box::new([Err(error)].into_iter())))
+        };
+        Ok(Self(Box::new(files.into_iter().flat_map(rows_of))))
     }
 
     /// Reads JSON Lines from a stream, such as standard input. `file` names the source in messages.

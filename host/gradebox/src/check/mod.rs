@@ -84,8 +84,7 @@ impl Gradebox {
         let suite = self.engine.load_suite(path, LockPolicy::Draft)?;
         let LoadedSuite { revision, folder, manifest, blobs, .. } = &suite;
         let open = |labelled: &LabelledOutputs| {
-            let granted = revision.lock.workspace_patterns()?;
-            let (outputs, rows) = OutputsInput::open(&labelled.outputs, granted)?;
+            let (outputs, rows) = OutputsInput::open(&labelled.outputs, revision)?;
             // A label on the answer to an earlier question says nothing of how the present one is graded.
             outputs.without_changed(&revision.cases).map(|(outputs, _)| (outputs, rows))
         };

@@ -5,7 +5,9 @@ pub(crate) mod judges;
 pub(crate) mod outputs;
 pub(crate) mod rebuild;
 pub(crate) mod rows;
+mod traces;
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use gradebox_core::{Error, Event, Result};
@@ -15,7 +17,7 @@ use gradebox_record::{OutputOrigin, Run};
 pub use self::destination::RunDestination;
 pub use self::judges::JudgeOptions;
 pub use gradebox_engine::JudgeBudget;
-pub use gradebox_record::{RunTracking, Shard};
+pub use gradebox_record::{CaseFilter, RunTracking, Shard};
 pub use gradebox_suite::ScoreChannel;
 
 use self::destination::{open_writer, plan_for};
@@ -34,6 +36,8 @@ pub struct GradeOptions {
     pub lock: LockPolicy,
     /// Leave out a case that has no output, instead of counting it as an error.
     pub partial: bool,
+    /// For each key of an output that the file has under another name, that column or dotted path.
+    pub fields: BTreeMap<String, String>,
     /// Grade only the outputs for this shard of the cases.
     pub shard: Option<Shard>,
     /// Labels that say what the run measures. By default, those of the run that the outputs come from.
@@ -48,7 +52,8 @@ impl Gradebox {
     pub fn grade(&self, suite: &Path, outputs: &Path, options: &GradeOptions) -> Result<Run> {
         let suite = self.engine.load_suite(suite, options.lock)?;
         let revision = &suite.revision;
-        let (source, rows) = OutputsInput::open(outputs, revision.lock.workspace_patterns()?)?;
+        let (mut source, rows) = OutputsInput::open(outputs, revision)?;
+        source.rename(&options.fields)?;
         let (source, changed) = source.without_changed(&revision.cases)?;
         if let Some(first) = changed.first() {
             let warning = Error::new(format!(

@@ -1,10 +1,11 @@
 //! Reads the outputs to grade from a file, another tool's log, or an earlier run.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use gradebox_core::{Error, Patterns, Result, Row, Rows};
+use gradebox_engine::LoadedRevision;
 use gradebox_logs::{Log, LogFormat};
 use gradebox_record::{
     Attempt, AttemptIndex, GradeErrorKind, OutputOrigin, RESULTS_FILE, Run, UngradedAttempt,
@@ -13,8 +14,16 @@ use gradebox_suite::{Case, Cases, OutputReader, TrialResponse};
 
 /// An open source of outputs to grade: a file, which may be another tool's log, or an earlier run.
 pub(crate) enum OutputsInput {
-    File(Box<OutputReader>, PathBuf, Option<Box<Log>>),
+    File(Box<OutputReader>, PathBuf, FileKind),
     Run(Box<EarlierRun>),
+}
+
+/// What a file of outputs was before it became rows.
+pub(crate) enum FileKind {
+    Rows,
+    Log(Box<Log>),
+    /// An export of traces, with a description of each part that was left out.
+    Traces(Vec<String>),
 }
 
 /// A run whose outputs are being graded again.
@@ -29,17 +38,23 @@ pub(crate) struct EarlierRun {
 }
 
 impl OutputsInput {
-    /// Opens the outputs at `path`. Only the workspace files that `granted` matches will be read.
-    pub(crate) fn open(path: &Path, granted: Patterns) -> Result<(Self, Rows)> {
+    /// Opens the outputs at `path`, for the cases of `revision`. Only the workspace files that it grants will be read.
+    pub(crate) fn open(path: &Path, revision: &LoadedRevision) -> Result<(Self, Rows)> {
+        let granted = revision.lock.workspace_patterns()?;
         if let Some(format) = LogFormat::detect_ambient(path) {
-            let log = format.read_ambient(path)?;
-            let rows = Rows::of_lines(Cursor::new(log.output_lines()), path);
+            let (rows, kind) = if format == LogFormat::Traces {
+                let (rows, problems) = super::traces::as_outputs(path, &revision.cases)?;
+                (rows, FileKind::Traces(problems))
+            } else {
+                let log = format.read_ambient(path)?;
+                (Rows::of_lines(Cursor::new(log.output_lines()), path), FileKind::Log(log.into()))
+            };
             let reader = OutputReader::beside_ambient(path, granted);
-            return Ok((Self::File(reader.into(), path.into(), Some(log.into())), rows));
+            return Ok((Self::File(reader.into(), path.into(), kind), rows));
         }
         if !Run::is_named_by(path) {
             let (reader, rows) = OutputReader::open_ambient(path, granted)?;
-            return Ok((Self::File(reader.into(), path.into(), None), rows));
+            return Ok((Self::File(reader.into(), path.into(), FileKind::Rows), rows));
         }
         let run = Run::open(path)?;
         run.check_files()?;
@@ -48,6 +63,17 @@ impl OutputsInput {
         let unkept = granted.texts().iter().find(|pattern| !is_kept(pattern)).cloned();
         let (rows, index) = (run.rows(RESULTS_FILE)?, run.attempt_index()?);
         Ok((Self::Run(Box::new(EarlierRun { run, index, granted, unkept, only: None })), rows))
+    }
+
+    /// Has a file's rows read with their keys renamed by `columns`.
+    pub(crate) fn rename(&mut self, columns: &BTreeMap<String, String>) -> Result<()> {
+        match self {
+            Self::File(reader, _, FileKind::Rows) => reader.rename(columns),
+            _ if columns.is_empty() => Ok(()),
+            _ => Err(Error::new(
+                "columns can be named only for a file of outputs, and not for a run, a log or traces",
+            )),
+        }
     }
 
     /// Skips an earlier run's results for every case but `cases`. A file of outputs is not filtered.
@@ -107,8 +133,11 @@ impl OutputsInput {
 
     /// Returns a warning about data that was skipped in the rows read so far, or that does not fit `cases`.
     pub(crate) fn warning(&self, cases: &Cases) -> Option<Error> {
-        let Self::File(reader, _, log) = self else { return None };
-        if let Some(log) = log {
+        let Self::File(reader, _, kind) = self else { return None };
+        if let FileKind::Traces(notes) = kind {
+            return crate::traces::left_out(notes.clone());
+        }
+        if let FileKind::Log(log) = kind {
             let notes = log.problems();
             if is_of_other_task(log, cases) {
                 let message = "the log's cases have this suite's ids, but none has its input; it may be of another task";

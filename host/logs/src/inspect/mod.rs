@@ -6,7 +6,8 @@ mod scorers;
 mod scores;
 
 use std::collections::BTreeSet;
-use std::io::{Read, Seek};
+use std::fs::File;
+use std::io::Read;
 use std::path::Path;
 
 use gradebox_core::{Error, Result};
@@ -32,12 +33,11 @@ struct InspectHeader {
 }
 
 pub(crate) fn read(path: &Path, log: &mut Log) -> Result<()> {
-    let (mut file, mut magic) = (lenient::open(path)?, [0; 2]);
-    let read = file.read_exact(&mut magic).and_then(|()| file.rewind());
-    read.map_err(|cause| Error::io("read", path, cause))?;
+    let (failed, mut magic) = (|cause| Error::io("read", path, cause), [0; 2]);
+    lenient::open(path)?.read_exact(&mut magic).map_err(failed)?;
     let (header, samples) = match &magic {
-        b"PK" => archive::read(file, log)?,
-        _ => parse(&lenient::document(file, path, log)?, log)?,
+        b"PK" => archive::read(File::open(path).map_err(failed)?, log)?,
+        _ => parse(&lenient::document(lenient::open(path)?, path, log)?, log)?,
     };
     match header.status.as_str() {
         Some("success") => {}

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gradebox_core::{Json, Result};
+use gradebox_core::{ColumnType, Json, Result};
 use gradebox_suite::{Case, Cases};
 use serde_json::{Value, json};
 
@@ -44,13 +44,23 @@ impl Run {
 }
 
 impl ResultTable<'_> {
-    /// Returns the column names. Each grader's columns are prefixed with the grader's name.
-    pub fn columns(&self) -> Vec<String> {
-        let grader_columns = self.graders.iter().flat_map(|(name, metrics)| {
-            let metrics = metrics.iter().map(move |metric| format!("{name}.metrics.{metric}"));
-            GRADE_COLUMNS.into_iter().map(move |key| format!("{name}.{key}")).chain(metrics)
-        });
-        RESULT_COLUMNS.into_iter().map(Into::into).chain(grader_columns).collect()
+    /// Returns the name and type of each column. A grader's columns are prefixed with its name.
+    pub fn columns(&self) -> Vec<(String, ColumnType)> {
+        let type_of = |key| match key {
+            "trial" => ColumnType::Integer,
+            "score" => ColumnType::Number,
+            _ => ColumnType::Text,
+        };
+        let mut columns = Vec::from(RESULT_COLUMNS.map(|key| (key.into(), type_of(key))));
+        for (name, metrics) in &self.graders {
+            columns.extend(GRADE_COLUMNS.map(|key| (format!("{name}.{key}"), type_of(key))));
+            columns.extend(
+                metrics
+                    .iter()
+                    .map(|metric| (format!("{name}.metrics.{metric}"), ColumnType::Number)),
+            );
+        }
+        columns
     }
 
     /// Streams the table's rows.

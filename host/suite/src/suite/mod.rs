@@ -143,16 +143,20 @@ impl Suite {
     }
 
     fn read_cases(&mut self, table: usize, file: &CaseFile) -> Result<()> {
-        let here = || self.manifest.place(&["cases", &table.to_string(), "path"]);
+        let here = self.manifest.place(&["cases", &table.to_string(), "path"]);
         let (path, before) = (self.folder.join(&file.path), self.cases.len());
-        let content = self.folder.open(&file.path).map_err(|error| error.at(here()))?;
-        for row in Rows::new(content, &path)? {
-            let row = row?;
-            let case =
-                Case::read(row.fields()?, file.columns.as_ref(), &self.folder, &mut self.blobs)
-                    .and_then(|case| self.manifest.complete_case(case, Some(table)))
-                    .and_then(|case| self.apply_decimal_mark(case, file.decimal, &row));
-            self.cases.push(case.map_err(|error| error.at(row.place()))?, row.place())?;
+        for shard in
+            self.folder.files_matching(&file.path).map_err(|error| error.at(here.clone()))?
+        {
+            let content = self.folder.open(&shard).map_err(|error| error.at(here.clone()))?;
+            for row in Rows::new(content, &self.folder.join(&shard))? {
+                let row = row?;
+                let case =
+                    Case::read(row.fields()?, file.columns.as_ref(), &self.folder, &mut self.blobs)
+                        .and_then(|case| self.manifest.complete_case(case, Some(table)))
+                        .and_then(|case| self.apply_decimal_mark(case, file.decimal, &row));
+                self.cases.push(case.map_err(|error| error.at(row.place()))?, row.place())?;
+            }
         }
         if self.cases.len() == before {
             return Err(Error::new("this file holds no cases").at(Place::file(path)));

@@ -1,0 +1,254 @@
+//! Works out what a trace was asked and what it answered, from the tree of its spans.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, UNIX_EPOCH};
+
+use serde_json::{Value, json};
+
+use super::attributes::get;
+use super::conventions::{Content, REQUEST_KEYS, Step, StepKind};
+use super::messages::{Message, Role, main_text};
+use super::span::{Span, WHOLE_TRACE};
+use super::transcript::Transcript;
+use super::{Trace, TraceError};
+use crate::chat::plain;
+
+/// The keys under which programs keep their answer.
+const ANSWER_KEYS: [&str; 9] =
+    ["answer", "final_output", "output", "outputs", "response", "result", "raw", "content", "text"];
+
+/// How many ancestors of a span are looked at. This also ends a cycle of parents.
+const MOST_ANCESTORS: usize = 64;
+
+/// A trace's steps in the order of their starts, and each one's parent.
+struct StepTree {
+    steps: Vec<Step>,
+    parents: Vec<Option<usize>>,
+}
+
+/// Returns `None` if no span holds a request.
+pub(super) fn trace(spans: Vec<Span>) -> Option<Trace> {
+    let id = spans.first()?.trace.clone();
+    let tree = StepTree::new(spans);
+    let calls = tree.innermost(|step| {
+        step.kind == StepKind::Model && (step.input.is_some() || step.output.is_some())
+    });
+    let sources = tree.sources(&calls);
+    let requests =
+        || sources.iter().chain(&calls).filter_map(|at| Some((*at, request(&tree.steps[*at])?)));
+    // An inner step's arguments are often a framework's own objects, so words are preferred to those.
+    let is_users = |(at, request): &(usize, Value)| {
+        !request.is_object() || tree.ancestors(*at).all(|at| tree.steps[at].span.id == WHOLE_TRACE)
+    };
+    let (_, request) = requests().find(is_users).or_else(|| requests().next())?;
+    let answer = sources
+        .iter()
+        .chain(calls.last())
+        .find_map(|at| answer(&tree.steps[*at]))
+        .unwrap_or_default();
+
+    let spans = || tree.steps.iter().map(|step| &step.span);
+    let (start, end) =
+        (spans().filter_map(|span| span.start).min(), spans().filter_map(|span| span.end).max());
+    let day = |start| {
+        humantime::format_rfc3339(UNIX_EPOCH + Duration::from_nanos(start)).to_string()[..10].into()
+    };
+    let counted = tree.innermost(|step| step.kind != StepKind::Tool && step.tokens().is_some());
+    let add = |a: (u64, u64), b: (u64, u64)| (a.0.saturating_add(b.0), a.1.saturating_add(b.1));
+    let correction = spans().find_map(|span| get(&span.attributes, "langfuse.trace.correction"));
+    Some(Trace {
+        id,
+        transcript: tree.transcript(&calls).finish(&request, &answer),
+        tokens: counted.into_iter().filter_map(|at| tree.steps[at].tokens()).reduce(add),
+        seconds: start.zip(end).map(|(start, end)| (end.saturating_sub(start) / 1000) as f64 / 1e6),
+        date: start.map(day),
+        errors: spans().filter_map(described_error).collect(),
+        ending: tree.ending(&sources, &answer),
+        scores: tree.steps.iter().flat_map(Step::scores).collect(),
+        correction: correction.map(plain),
+        tags: Vec::from_iter(tree.steps.iter().flat_map(Step::tags).collect::<BTreeSet<_>>()),
+        request,
+        answer,
+    })
+}
+
+fn described_error(span: &Span) -> Option<String> {
+    span.error.as_ref().map(|error| format!("{:.100}: {error:.500}", span.name))
+}
+
+impl StepTree {
+    fn new(spans: Vec<Span>) -> Self {
+        let mut steps: Vec<_> = merged(spans).into_iter().map(Step::new).collect();
+        steps.sort_by_key(|step| (step.span.start, std::cmp::Reverse(step.span.end)));
+        let positions: HashMap<_, _> =
+            steps.iter().enumerate().map(|(at, step)| (&*step.span.id, at)).collect();
+        let parent = |Step { span, .. }: &Step| {
+            let own = positions.get(&*span.parent).filter(|_| !span.parent.is_empty());
+            own.or(positions.get(WHOLE_TRACE)).copied().filter(|_| span.id != WHOLE_TRACE)
+        };
+        Self { parents: steps.iter().map(parent).collect(), steps }
+    }
+
+    /// Returns the steps above the one at `position`, nearest first.
+    fn ancestors(&self, position: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.parents[position], |at| self.parents[*at]).take(MOST_ANCESTORS)
+    }
+
+    fn is_within(&self, position: usize, kind: StepKind) -> bool {
+        self.ancestors(position).chain([position]).any(|at| self.steps[at].kind == kind)
+    }
+
+    /// Returns the steps that pass `test`, less those that only wrap another that does. Several layers of a
+    /// framework may each record one call.
+    fn innermost(&self, test: impl Fn(&Step) -> bool) -> Vec<usize> {
+        let passes = |at: &usize| test(&self.steps[*at]) && !self.is_within(*at, StepKind::Aside);
+        let mut found: Vec<_> = (0..self.steps.len()).filter(passes).collect();
+        // What a tool asks a model is another call than the one that asked for the tool.
+        let above = |at: &usize| {
+            self.ancestors(*at).take_while(|at| self.steps[*at].kind != StepKind::Tool)
+        };
+        let wrappers: BTreeSet<_> = found.iter().flat_map(above).collect();
+        found.retain(|at| !wrappers.contains(at));
+        found
+    }
+
+    /// Returns the steps that can tell what the whole trace was asked and answered, outermost first.
+    fn sources(&self, calls: &[usize]) -> Vec<usize> {
+        let is_usable = |at: &usize| {
+            !self.is_within(*at, StepKind::Tool) && !self.is_within(*at, StepKind::Aside)
+        };
+        let own: Vec<_> = calls.iter().copied().filter(is_usable).collect();
+        let mut sources: Vec<_> = match own.first().zip(own.last()) {
+            Some((first, last)) => self
+                .ancestors(*first)
+                .filter(|at| self.ancestors(*last).any(|other| other == *at))
+                .collect(),
+            None => (0..self.steps.len()).filter(is_usable).collect(),
+        };
+        sources.sort_by_cached_key(|at| self.ancestors(*at).count());
+        sources
+    }
+
+    fn transcript(&self, calls: &[usize]) -> Transcript {
+        let mut transcript = Transcript::default();
+        for (at, step) in
+            self.steps.iter().enumerate().filter(|(at, _)| !self.is_within(*at, StepKind::Aside))
+        {
+            if step.kind == StepKind::Tool && !self.repeats_a_tool(at) {
+                let (call, result) = step.tool_use();
+                transcript.add_tool(call, result);
+            } else if calls.binary_search(&at).is_ok() {
+                let messages = |content: &Option<Content>, role| {
+                    content.as_ref().map(|it| it.to_messages(role))
+                };
+                transcript.add_input(&messages(&step.input, Role::User).unwrap_or_default());
+                transcript.add_output(
+                    &messages(self.reply(at, calls), Role::Assistant).unwrap_or_default(),
+                );
+            }
+        }
+        transcript
+    }
+
+    /// Returns a call's reply. If it is bare text, a span that wraps only this call may have the whole message.
+    fn reply(&self, position: usize, calls: &[usize]) -> &Option<Content> {
+        let has_messages = |at: usize| matches!(self.steps[at].output, Some(Content::Messages(_)));
+        let wraps_only_it = |at: &usize| {
+            self.steps[*at].kind == StepKind::Model
+                && has_messages(*at)
+                && calls.iter().filter(|call| self.parents[**call] == Some(*at)).count() == 1
+        };
+        let wrapper =
+            self.parents[position].filter(|_| !has_messages(position)).filter(wraps_only_it);
+        &self.steps[wrapper.unwrap_or(position)].output
+    }
+
+    /// Whether a tool's span is directly inside another of the same call, as a server's is inside its client's.
+    fn repeats_a_tool(&self, position: usize) -> bool {
+        let name = |at: usize| self.steps[at].tool_use().0.name;
+        let outer = self.ancestors(position).find(|at| self.steps[*at].kind != StepKind::Other);
+        outer.is_some_and(|at| self.steps[at].kind == StepKind::Tool && name(at) == name(position))
+    }
+
+    fn ending(&self, sources: &[usize], answer: &str) -> Option<TraceError> {
+        let error = |at: usize| described_error(&self.steps[at].span);
+        let last_call = self.innermost(|step| step.kind == StepKind::Model).pop().and_then(error);
+        let outermost = sources
+            .iter()
+            .find(|at| self.steps[**at].span.id != WHOLE_TRACE)
+            .and_then(|at| error(*at));
+        match last_call {
+            Some(why) if answer.is_empty() || outermost.is_some() => Some(TraceError::Outage(why)),
+            _ if answer.is_empty() => outermost
+                .or_else(|| sources.iter().find_map(|at| error(*at)))
+                .map(TraceError::Failure),
+            _ => outermost.map(TraceError::Failure),
+        }
+    }
+}
+
+/// Joins the records of each span: the span itself, any copy of it, and its log records and scores.
+fn merged(spans: Vec<Span>) -> Vec<Span> {
+    let (mut merged, mut positions) = (Vec::<Span>::new(), HashMap::new());
+    for mut span in spans {
+        let position = *positions.entry(span.id.clone()).or_insert(merged.len());
+        let Some(earlier) = merged.get_mut(position) else {
+            merged.push(span);
+            continue;
+        };
+        if earlier.start.is_none() && span.start.is_some() {
+            std::mem::swap(earlier, &mut span);
+        }
+        earlier.attributes.append(&mut span.attributes);
+        if span.start.is_none() {
+            earlier.events.append(&mut span.events);
+        }
+    }
+    merged
+}
+
+fn request(step: &Step) -> Option<Value> {
+    match step.input.as_ref()? {
+        Content::Messages(messages) => conversation(messages),
+        Content::Data(_, value) => Some(
+            main_text(value, &REQUEST_KEYS).map_or_else(|| value.clone(), Value::from),
+        )
+        .filter(|request| {
+            ![json!({}), json!([]), json!(""), json!({"args": [], "kwargs": {}})].contains(request)
+        }),
+    }
+}
+
+/// Returns the user's last words, or the turns up to them if they may depend on earlier ones.
+fn conversation(messages: &[Message]) -> Option<Value> {
+    let spoken =
+        messages.iter().filter(|message| matches!(message.role, Role::User | Role::Assistant));
+    let mut turns: Vec<_> = spoken.map(|message| (message.role, message.text())).collect();
+    turns.retain(|(_, text)| !text.is_empty());
+    turns.truncate(turns.iter().rposition(|(role, _)| *role == Role::User)? + 1);
+    Some(match &turns[..] {
+        [(_, only)] => json!(only),
+        _ => turns
+            .iter()
+            .map(|(role, text)| json!({"role": role.as_str(), "content": text}))
+            .collect(),
+    })
+}
+
+fn answer(step: &Step) -> Option<String> {
+    let answer = match step.output.as_ref()? {
+        Content::Messages(messages) => {
+            // The Responses API gives one reply as several items, and an agent's state ends with its reply.
+            let replies =
+                messages.iter().rev().take_while(|message| message.role == Role::Assistant);
+            replies.map(Message::text).find(|text| !text.is_empty())?
+        }
+        // A model's own text is its answer, even if it is JSON.
+        Content::Data(text, _) if step.kind == StepKind::Model => text.clone(),
+        Content::Data(text, value) => {
+            let named = ANSWER_KEYS.iter().find_map(|key| main_text(value.get(key)?, &ANSWER_KEYS));
+            named.unwrap_or_else(|| if text.starts_with('"') { plain(value) } else { text.clone() })
+        }
+    };
+    Some(answer).filter(|answer| !answer.is_empty() && answer != "null")
+}
