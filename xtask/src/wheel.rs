@@ -10,13 +10,14 @@ use crate::{project, tools};
 
 const MATURIN: &str = "maturin==1.17.0";
 const WHEEL: &str = "wheel==0.45.1";
-const TESTED_WITH: [&str; 8] = [
+const TESTED_WITH: [&str; 9] = [
     tools::PYTEST,
     tools::INSPECT,
     "jsonschema",
     "omegaconf",
     "pillow",
     "playwright==1.66.1",
+    "pyarrow",
     "pytest-timeout",
     "ray[data]==2.61.0",
 ];

@@ -53,8 +53,8 @@ def serve():
 
     yield start
     for server in servers:
-        server.kill()
-        server.communicate()
+        with server:
+            server.kill()
 
 
 @pytest.fixture
