@@ -44,6 +44,17 @@ fn grade_and_run_do_the_chosen_cases_as_a_partial_run() {
 }
 
 #[test]
+fn a_case_of_a_hidden_split_cannot_be_chosen_by_name() {
+    let project = project();
+    let hidden = json!({"id": "h", "input": "?", "expected": "7", "split": "hidden"});
+    project.write("cases.jsonl", format!("{}\n{hidden}", project.read("cases.jsonl")));
+    for command in ["grade . outputs.jsonl", "run . --trust"] {
+        project.run(&format!("{command} --case h --out run")).assert(2, &["hidden split"]);
+        assert!(!project.path("run").exists());
+    }
+}
+
+#[test]
 fn init_names_an_owner_and_keeps_runs_out_of_git() {
     let project = Project::empty();
     finish(project.gradebox("init new").env("USER", "a \"b\"")).assert(0, &[]);
