@@ -59,7 +59,7 @@ impl<'a> TraceVerdicts<'a> {
             let has_keys = revision.cases.iter().any(|case| case.expected.is_some());
             // A standard grader gives an error if it lacks a key that it needs. A script might give a fail.
             let usable = revision.lock.graders.iter().filter(|(_, grader)| {
-                let needs_no_key = grader.source.starts_with("std/")
+                let needs_no_key = grader.plugin.is_standard()
                     || grader.rules.hide.contains(&SamplePart::Expected)
                     || !has_keys;
                 needs_no_key && grader.rules.required && grader.rules.grant.judge.is_none()

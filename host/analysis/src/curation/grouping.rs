@@ -1,7 +1,7 @@
 //! Groups a stream of failures by the words of their inputs, in bounded memory.
 
 use gradebox_core::Json;
-use gradebox_suite::{Case, FailureExample, Suite};
+use gradebox_suite::{Candidate, Case, FailureExample, Suite};
 
 use crate::words::{self, WordIndex, WordSet};
 
@@ -35,7 +35,7 @@ pub(super) struct FailureGroup {
 /// Collects failures. It starts to group them once it has enough to tell their template.
 pub(super) struct FailureGrouper<'a> {
     suite: &'a Suite,
-    earlier: &'a [Option<Json>],
+    earlier: &'a [(String, Candidate)],
     waiting: Vec<FailedCase>,
     groups: Option<FailureGroups>,
 }
@@ -54,8 +54,8 @@ pub(super) struct FailureGroups {
 }
 
 impl<'a> FailureGrouper<'a> {
-    /// `earlier` has the input of each candidate that the suite already has.
-    pub(super) fn new(suite: &'a Suite, earlier: &'a [Option<Json>]) -> Self {
+    /// `earlier` has the candidates that the suite already has, with their ids.
+    pub(super) fn new(suite: &'a Suite, earlier: &'a [(String, Candidate)]) -> Self {
         Self { suite, earlier, waiting: Vec::new(), groups: None }
     }
 
@@ -79,7 +79,7 @@ impl<'a> FailureGrouper<'a> {
 }
 
 impl FailureGroups {
-    fn new(suite: &Suite, earlier: &[Option<Json>], failures: Vec<FailedCase>) -> Self {
+    fn new(suite: &Suite, earlier: &[(String, Candidate)], failures: Vec<FailedCase>) -> Self {
         let of_cases: Vec<_> = suite.cases.iter().map(|case| words::of(&case.input)).collect();
         let of_failures: Vec<_> =
             failures.iter().map(|failure| words::of(&failure.case.input)).collect();
@@ -91,9 +91,9 @@ impl FailureGroups {
         });
         // With under ten cases, shared words may be chance rather than a template.
         let template = if of_cases.len() < 10 { WordSet::new() } else { &a & &b };
-        let group = |input: &Option<Json>| {
-            let words =
-                input.as_ref().map(|input| &words::of(input) - &template).unwrap_or_default();
+        let group = |(_, candidate): &(String, Candidate)| {
+            let input = candidate.case.get("input");
+            let words = input.map(|input| &words::of(input) - &template).unwrap_or_default();
             FailureGroup { words, ..FailureGroup::default() }
         };
         let groups: Vec<_> = earlier.iter().map(group).collect();

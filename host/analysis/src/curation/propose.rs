@@ -62,8 +62,6 @@ struct Proposer<'a> {
     suite: &'a Suite,
     options: &'a ProposeOptions,
     candidates: Vec<(String, Candidate)>,
-    /// The input of each of `candidates`.
-    inputs: Vec<Option<Json>>,
 }
 
 /// Groups the fails of the run at `path`, and writes a candidate for each group. Errors say nothing about the system,
@@ -147,13 +145,12 @@ fn failed_case(trace: ProductionTrace) -> FailedCase {
 impl<'a> Proposer<'a> {
     fn new(suite: &'a Suite, options: &'a ProposeOptions) -> Result<Self> {
         let candidates = Vec::from_iter(Candidate::read_all(&suite.folder)?);
-        let inputs =
-            candidates.iter().map(|(_, candidate)| candidate.case.get("input").cloned()).collect();
-        Ok(Self { suite, options, candidates, inputs })
+
+        Ok(Self { suite, options, candidates })
     }
 
     fn grouper(&self) -> FailureGrouper<'_> {
-        FailureGrouper::new(self.suite, &self.inputs)
+        FailureGrouper::new(self.suite, &self.candidates)
     }
 
     /// Masks a failure before it is grouped, so that it is like the candidate that was made of it before.
@@ -182,7 +179,7 @@ impl<'a> Proposer<'a> {
         source: &str,
         digest: Digest,
     ) -> Result<ProposalReport> {
-        let Self { suite, options, mut candidates, .. } = self;
+        let Self { suite, options, mut candidates } = self;
         let mut groups = std::mem::take(&mut found.groups);
         let mut new = groups.split_off(candidates.len());
         new.sort_by_key(|group| Reverse(group.count));

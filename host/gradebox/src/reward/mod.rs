@@ -190,7 +190,7 @@ impl Rewarder {
     /// make one of those fail, so the trainer is set up wrongly, and every reward would be the worst.
     pub fn check_key(&self, rewarded: &Rewarded) -> Result<()> {
         let has_no_key = rewarded.own_case.as_ref().is_some_and(|case| case.expected.is_none());
-        let is_standard = self.lock().graders.values().all(|it| it.source.starts_with("std/"));
+        let is_standard = self.lock().graders.values().all(|it| it.plugin.is_standard());
         if has_no_key && is_standard && rewarded.outcome == Status::Error {
             return Err(Error::new("the sample has no answer key, and the grader needs one")
                 .help("have the trainer send the key as the sample's label"));

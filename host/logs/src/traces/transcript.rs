@@ -99,7 +99,7 @@ impl Transcript {
                 Part::Result(result) => {
                     let key = if result.id.is_empty() { &result.name } else { &result.id };
                     if is_new(&self.counts, &Identity::Result(key.clone())) {
-                        self.push_calls(std::mem::take(&mut calls));
+                        self.push_calls(String::new(), std::mem::take(&mut calls));
                         self.add_result(result);
                     }
                 }
@@ -111,14 +111,14 @@ impl Transcript {
         if !text.trim().is_empty() && is_new(&self.counts, &identity) {
             *self.counts.entry(identity).or_default() += 1;
             self.messages.push(chat::message(role.as_str(), text, reasoning, calls));
-        } else if !calls.is_empty() {
-            self.messages.push(chat::message("assistant", String::new(), reasoning, calls));
+        } else {
+            self.push_calls(reasoning, calls);
         }
     }
 
-    fn push_calls(&mut self, calls: Vec<Value>) {
+    fn push_calls(&mut self, reasoning: String, calls: Vec<Value>) {
         if !calls.is_empty() {
-            self.messages.push(chat::message("assistant", String::new(), String::new(), calls));
+            self.messages.push(chat::message("assistant", String::new(), reasoning, calls));
         }
     }
 
